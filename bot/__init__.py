@@ -1,0 +1,1 @@
+"""secondkey: a Slack bot that changes infrastructure with two keys."""

@@ -1,0 +1,1 @@
+"""The gate: its rules, and the ledger that applies and records them."""

@@ -1,0 +1,108 @@
+"""Reading a command's arguments as people type them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from bot.model import Problem
+from bot.wording import code, did_you_mean, names, shorten
+
+LONGEST = 4000
+
+# What phones and pasted text do to a command line.
+_TYPOGRAPHY = str.maketrans(
+    {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "—": "--", "–": "--", "`": None, "\u200b": None, "\ufeff": None}
+)
+_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'])+|(?P<unclosed>["'])""")
+_YES, _NO = {"yes", "true", "on", "1"}, {"no", "false", "off", "0"}
+
+
+@dataclass(frozen=True)
+class Syntax:
+    positionals: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    repeatable: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join(
+            [f"<{name}>" for name in self.positionals]
+            + [f"[{name}=]" for name in self.options]
+            + [f"[{name}]" for name in self.flags]
+        )
+
+
+@dataclass(frozen=True)
+class Arguments:
+    positionals: tuple[str, ...]
+    options: Mapping[str, list[str]] = field(default_factory=dict)
+
+    def all(self, name: str) -> list[str]:
+        return self.options.get(name, [])
+
+    def get(self, name: str) -> str | None:
+        return next(iter(self.all(name)), None)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        value = self.get(name)
+        if value is not None and value.lower() not in _YES | _NO:
+            raise Problem(f"{code(name)} is `yes` or `no`, not {code(value)}.")
+        return default if value is None else value.lower() in _YES
+
+
+def read_arguments(text: str, syntax: Syntax) -> Arguments:
+    """Accepts `key=value`, `--key value` and `--key=value`, with keywords in any letter case."""
+    if len(text) > LONGEST:
+        raise Problem(f"That command is {len(text):,} characters long, and the limit is {LONGEST:,}.")
+    positionals: list[str] = []
+    options: dict[str, list[str]] = {}
+    words = _words(text)
+    for word in words:
+        key, equals, value = word.lstrip("-").partition("=")
+        key = key.lower()
+        dashed = word.startswith("-")
+        wanted = len(positionals) < len(syntax.positionals)
+        if key in syntax.flags and (dashed or equals or not wanted):
+            value = value if equals else "yes"
+        elif key in syntax.options and (dashed or equals):
+            value = value if equals else next(words, "")
+        elif wanted and not dashed and (positionals or not equals):  # a label selector has an `=` of its own
+            positionals.append(word)
+            continue
+        else:
+            hint = f" Write {code(key + '=…')}." if key in syntax.options else ""
+            hint = hint or did_you_mean(key, syntax.options + syntax.flags)
+            raise Problem(f"I don't understand {code(shorten(word, 80))}.{hint}")
+        if not (value := _unquoted(value)):
+            raise Problem(f"{code(key + '=')} needs a value.")
+        if value not in options.setdefault(key, []):
+            options[key].append(value)
+        if len(options[key]) > 1 and key not in syntax.repeatable:
+            raise Problem(f"{code(key)} is given twice, as {names(options[key])}.")
+    if missing := syntax.positionals[len(positionals) :]:
+        raise Problem(f"Which {missing[0]}?")
+    return Arguments(tuple(positionals), options)
+
+
+def _words(text: str) -> Iterator[str]:
+    # Quotes inside a word stay, because `web["a b"]` needs them.
+    for match in _WORD.finditer(text.translate(_TYPOGRAPHY)):
+        if match["unclosed"]:
+            raise Problem(f"A {code(match[0])} is opened and never closed.")
+        yield _unquoted(match[0])
+
+
+def _unquoted(word: str) -> str:
+    """Drop the quotes, or the marks of pasted bold, around a whole word."""
+    if len(word) > 1 and word[0] == word[-1] and word[0] in "\"'*":
+        return word[1:-1].replace('\\"', '"') if word[0] == '"' else word[1:-1]
+    return word
+
+
+def choose(kind: str, name: str, known: Mapping[str, object]) -> str:
+    """The configured name that `name` means. Phones capitalise, so letter case decides only between twins."""
+    matches = [name] if name in known else [other for other in known if other.lower() == name.lower()]
+    if len(matches) == 1:
+        return matches[0]
+    rest = f" I know {names(known, most=12)}." if known else f" No {kind} is configured."
+    raise Problem(f"There is no {kind} called {code(shorten(name, 80))}.{did_you_mean(name, known) or rest}")

@@ -1,0 +1,1 @@
+"""Cloud credentials and adapters. SDK objects stop here."""

@@ -1,0 +1,24 @@
+"""From an account in the config to credentials, by way of each SDK's usual chain."""
+
+from typing import Any
+
+from bot.config import AwsAccount
+
+
+def aws_session(account: AwsAccount) -> Any:
+    """A boto3 session whose assumed role, if it has one, renews itself."""
+    import boto3
+    import botocore.session
+    from botocore.credentials import AssumeRoleCredentialFetcher, DeferredRefreshableCredentials
+    from botocore.exceptions import NoCredentialsError
+
+    source = botocore.session.Session(profile=account.profile)
+    source.set_config_variable("region", account.region)
+    if not account.role_arn:
+        return boto3.Session(botocore_session=source)
+    if (own := source.get_credentials()) is None:
+        raise NoCredentialsError
+    role = AssumeRoleCredentialFetcher(source.create_client, own, account.role_arn, {"RoleSessionName": "secondkey"})
+    assumed = botocore.session.Session()
+    assumed._credentials = DeferredRefreshableCredentials(role.fetch_credentials, "assume-role")  # no public setter
+    return boto3.Session(botocore_session=assumed, region_name=account.region)

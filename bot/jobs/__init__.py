@@ -1,0 +1,1 @@
+"""The worker, and the relay between it and the ledger."""

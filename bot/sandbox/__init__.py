@@ -1,0 +1,1 @@
+"""Stand-ins and real local services, for the demo and the tests alike."""

@@ -1,0 +1,1 @@
+"""An AWS stand-in: moto, and what it lacks."""

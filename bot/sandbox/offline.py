@@ -1,0 +1,28 @@
+"""The environment that keeps SDKs, providers and git on loopback."""
+
+import socket
+
+_CLOSED = "127.0.0.1:9"
+
+OFFLINE = {
+    "CHECKPOINT_DISABLE": "1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_REGION": "us-east-1",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_ENDPOINT_URL": f"http://{_CLOSED}",
+    "NO_GCE_CHECK": "true",
+    "GCE_METADATA_HOST": _CLOSED,
+    "GOOGLE_OAUTH_ACCESS_TOKEN": "testing",
+    # The Google provider calls a public endpoint whatever it is told, and retries for minutes unless refused at once.
+    "HTTPS_PROXY": f"http://{_CLOSED}",
+    "NO_PROXY": "127.0.0.1,localhost",
+    "DOCKER_HOST": f"tcp://{_CLOSED}",
+}
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

@@ -1,0 +1,1 @@
+"""Everything that speaks Slack: listeners, cards and threads."""

@@ -1,0 +1,1 @@
+"""Running Terraform or OpenTofu, and reading what it plans."""
