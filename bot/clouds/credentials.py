@@ -1,5 +1,6 @@
 """From an account in the config to credentials, by way of each SDK's usual chain."""
 
+import os
 from typing import Any
 
 from bot.config import AwsAccount
@@ -22,3 +23,15 @@ def aws_session(account: AwsAccount) -> Any:
     assumed = botocore.session.Session()
     assumed._credentials = DeferredRefreshableCredentials(role.fetch_credentials, "assume-role")  # no public setter
     return boto3.Session(botocore_session=assumed, region_name=account.region)
+
+
+def google_credentials() -> Any:
+    """Application default credentials, unless the token that Terraform's Google provider would prefer is set."""
+    import google.auth
+    from google.oauth2.credentials import Credentials
+
+    if token := os.environ.get("GOOGLE_OAUTH_ACCESS_TOKEN"):
+        return Credentials(token)  # type: ignore[no-untyped-call]
+    # Without the email scope, a cluster's RBAC sees a service account as a number.
+    scopes = [f"https://www.googleapis.com/auth/{scope}" for scope in ("cloud-platform", "userinfo.email")]
+    return google.auth.default(scopes)[0]

@@ -1,0 +1,130 @@
+"""EKS managed node groups, through boto3."""
+
+from base64 import b64decode, urlsafe_b64encode
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from botocore.config import Config as ClientSettings
+
+from bot.clouds.credentials import aws_session
+from bot.clouds.eks_copy import POOL_LABEL, Surroundings, copy_node_group
+from bot.clouds.failures import Missing, asking_aws
+from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, State
+from bot.config import AwsAccount, EksCluster
+from bot.model import Problem
+from bot.wording import code
+
+_STATES: dict[str, State] = {"CREATING": "creating", "ACTIVE": "ready", "UPDATING": "changing", "DELETING": "deleting"}
+_SETTINGS = ClientSettings(connect_timeout=5, read_timeout=30, retries={"mode": "standard"})
+
+
+class Eks:
+    label = POOL_LABEL
+    longest_name = 63
+
+    def __init__(self, account: AwsAccount, cluster: EksCluster) -> None:
+        self._name = cluster.name
+        with asking_aws(f"reach the cluster {code(cluster.name)}"):
+            self._session = aws_session(account)
+            self._eks = self._client("eks")
+
+    def endpoint(self) -> Endpoint:
+        cluster = self._cluster
+        if not cluster.get("endpoint"):
+            raise Problem(f"The EKS cluster {code(self._name)} is {code(cluster['status'])} and has no endpoint yet.")
+        sts = self._client("sts")
+        # The signature covers this header, which is what ties a token to one cluster.
+        sts.meta.events.register(
+            "before-sign.sts.GetCallerIdentity",
+            lambda request, **_: request.headers.add_header("x-k8s-aws-id", self._name),
+        )
+
+        def token() -> str:
+            with asking_aws(f"sign a token for {code(self._name)}"):
+                url = sts.generate_presigned_url("get_caller_identity", ExpiresIn=60, HttpMethod="GET")
+            return "k8s-aws-v1." + urlsafe_b64encode(url.encode()).decode().rstrip("=")
+
+        return Endpoint(cluster["endpoint"], b64decode(cluster["certificateAuthority"]["data"]).decode(), token)
+
+    def names(self) -> list[str]:
+        with asking_aws(f"list the node groups of {code(self._name)}"):
+            pages = self._eks.get_paginator("list_nodegroups").paginate(clusterName=self._name)
+            return list(pages.search("nodegroups"))
+
+    def get(self, name: str) -> Pool | None:
+        try:
+            group = self._group(name)
+        except Missing:
+            self.names()  # a missing cluster gives the same error, and must not read as a deleted pool
+            return None
+        return Pool(
+            name=name,
+            identity=group["nodegroupArn"],
+            state=_STATES.get(group["status"], "broken"),
+            size=group["scalingConfig"]["desiredSize"],
+            most=group["scalingConfig"]["maxSize"],
+            marks=group.get("tags", {}),
+            trouble=tuple(f"{i['code']}: {i.get('message', '')}" for i in group.get("health", {}).get("issues", ())),
+        )
+
+    def copy_of(self, original: str, name: str, changes: Changes, marks: Mapping[str, str]) -> Blueprint:
+        group = self._group(original)
+        around = Surroundings(
+            self._cluster["version"], self._template(group), *self._scaling_group(group), self._machine(changes.type)
+        )
+        return copy_node_group(group, around, name, changes, marks)
+
+    def create(self, blueprint: Blueprint) -> None:
+        with asking_aws(f"create the node group {code(blueprint.name)}"):
+            self._eks.create_nodegroup(clusterName=self._name, **blueprint.request)
+
+    def resize(self, name: str, size: int) -> None:
+        with asking_aws(f"grow the node group {code(name)}"):
+            self._eks.update_nodegroup_config(
+                clusterName=self._name, nodegroupName=name, scalingConfig={"desiredSize": size}
+            )
+
+    def delete(self, name: str) -> None:
+        with asking_aws(f"delete the node group {code(name)}"):
+            self._eks.delete_nodegroup(clusterName=self._name, nodegroupName=name)
+
+    def _client(self, service: str) -> Any:
+        return self._session.client(service, config=_SETTINGS)
+
+    @cached_property
+    def _cluster(self) -> Any:
+        with asking_aws(f"describe the cluster {code(self._name)}"):
+            return self._eks.describe_cluster(name=self._name)["cluster"]
+
+    def _group(self, name: str) -> Any:
+        with asking_aws(f"describe the node group {code(name)}"):
+            return self._eks.describe_nodegroup(clusterName=self._name, nodegroupName=name)["nodegroup"]
+
+    def _template(self, group: Any) -> Any:
+        if not (template := group.get("launchTemplate")):
+            return {}
+        with asking_aws(f"read the launch template {code(template.get('name'))}"):
+            found = self._client("ec2").describe_launch_template_versions(
+                LaunchTemplateId=template["id"], Versions=[template["version"]]
+            )
+        return found["LaunchTemplateVersions"][0]["LaunchTemplateData"]
+
+    def _scaling_group(self, group: Any) -> tuple[Any, list[str]]:
+        """The Auto Scaling group behind a node group, and the names of its lifecycle hooks."""
+        behind = [each["name"] for each in group.get("resources", {}).get("autoScalingGroups", ())]
+        if not behind:
+            return {}, []
+        with asking_aws(f"describe the Auto Scaling group of {code(group['nodegroupName'])}"):
+            scaling = self._client("autoscaling")
+            found = scaling.describe_auto_scaling_groups(AutoScalingGroupNames=behind)["AutoScalingGroups"]
+            hooks = scaling.describe_lifecycle_hooks(AutoScalingGroupName=behind[0])["LifecycleHooks"] if found else []
+        return next(iter(found), {}), [hook["LifecycleHookName"] for hook in hooks]
+
+    def _machine(self, kind: str | None) -> list[str]:
+        """The processor architectures of an instance type."""
+        if kind is None:
+            return []
+        with asking_aws(f"describe the instance type {code(kind)}"):
+            found = self._client("ec2").describe_instance_types(InstanceTypes=[kind])["InstanceTypes"]
+        return list(found[0]["ProcessorInfo"]["SupportedArchitectures"])

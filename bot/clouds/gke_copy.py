@@ -1,0 +1,133 @@
+"""From a node pool as GKE describes it to the one that creates its twin. No calls."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from math import ceil
+from typing import Any
+
+from google.cloud.container_v1 import NodePool
+
+from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
+from bot.model import Problem
+from bot.wording import code, count, names
+
+POOL_LABEL = "cloud.google.com/gke-nodepool"
+
+# Everything else is copied, so that a setting nobody here thought of still arrives.
+_NOT_INPUT = (
+    *("self_link", "instance_group_urls", "status", "status_message", "conditions", "pod_ipv4_cidr_size"),
+    *("update_info", "etag", "kubelet_cert_info", "config.effective_cgroup_mode"),
+    *("network_config.pod_ipv4_range_utilization", "network_config.network_tier_config"),
+    *("network_config.create_pod_range", "network_config.pod_ipv4_cidr_block"),
+)
+_ARM_FAMILIES = ("t2a", "c4a", "n4a", "a4x")
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    size: int
+    zones: int
+    cluster_version: str
+    versions: Sequence[str]
+    """The node versions on offer."""
+
+
+def copy_node_pool(
+    original: NodePool, around: Surroundings, name: str, changes: Changes, marks: Mapping[str, str]
+) -> Blueprint:
+    if original.autoscaling.autoprovisioned:
+        raise Problem(
+            f"GKE created {code(original.name)} by itself, and would delete a copy whenever it saw fit. "
+            "Nothing was changed. Drain its nodes instead, and GKE provides new ones."
+        )
+    old: Any = NodePool.pb(original)
+    new = type(old)()
+    new.CopyFrom(old)
+    for path in (*_NOT_INPUT, "name", "initial_node_count", "config.resource_labels"):
+        part, _, field = path.rpartition(".")
+        if not part or new.HasField(part):
+            (getattr(new, part) if part else new).ClearField(field)
+    _drop_what_gke_adds(new.config)
+    new.version = _version(old.version, changes.version, around)
+    labels = {POOL_LABEL: name} | _change(new.config, changes)
+
+    fingerprint = sha256(new.SerializeToString(deterministic=True)).hexdigest()
+    new.name = name
+    new.initial_node_count = ceil(around.size / around.zones)  # it counts per zone
+    new.config.resource_labels.update(marks_for_copy(old.config.resource_labels, marks, reserved="goog-"))
+    compared = {"name": (old.name, name), "version": (old.version, new.version)} | {
+        field: (str(getattr(old.config, field)).lower(), str(getattr(new.config, field)).lower())
+        for field in ("machine_type", "disk_size_gb", "spot", "preemptible")
+    }
+    return Blueprint(
+        name=name,
+        size=new.initial_node_count * around.zones,
+        diff=tuple(differences(compared)),
+        cautions=tuple(_cautions(old, new, around, changes)),
+        node_labels=labels,
+        fingerprint=fingerprint,
+        request=NodePool.wrap(new),
+    )
+
+
+def _drop_what_gke_adds(config: Any) -> None:
+    """GKE labels and taints sandboxed nodes itself, and refuses a request that does."""
+    config.labels.pop("sandbox.gke.io/runtime", None)
+    for taint in [taint for taint in config.taints if taint.key == "sandbox.gke.io/runtime"]:
+        config.taints.remove(taint)
+
+
+def _change(config: Any, changes: Changes) -> dict[str, str | None]:
+    """Returns how the nodes' labels change with it."""
+    labels: dict[str, str | None] = {}
+    if changes.type:
+        if changes.type.startswith(_ARM_FAMILIES) != config.machine_type.startswith(_ARM_FAMILIES):
+            raise Problem(
+                f"{code(changes.type)} and {code(config.machine_type)} have different processor architectures, and "
+                "I cannot tell whether your images run on both. Nothing was changed. "
+                "Create the new pool yourself and move to it with `to=`."
+            )
+        config.machine_type = changes.type
+        labels["node.kubernetes.io/instance-type"] = labels["beta.kubernetes.io/instance-type"] = changes.type
+        labels["cloud.google.com/machine-family"] = changes.type.partition("-")[0]
+    if changes.disk:
+        config.disk_size_gb = changes.disk
+        if config.HasField("boot_disk"):
+            config.boot_disk.size_gb = changes.disk
+    if changes.spot is not None:
+        config.spot, config.preemptible = changes.spot, False
+        labels["cloud.google.com/gke-spot"] = "true" if changes.spot else None
+        labels["cloud.google.com/gke-preemptible"] = None
+    return labels
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
+
+
+def _version(current: str, asked: str | None, around: Surroundings) -> str:
+    """An exact version, since GKE reads none as the control plane's and an alias as whatever is newest that day."""
+    usable = sorted((v for v in around.versions if _numbers(v) <= _numbers(around.cluster_version)), key=_numbers)
+    if asked is None:
+        newer = [version for version in usable if _numbers(version) >= _numbers(current)]
+        return newer[0] if newer else around.cluster_version
+    wanted = _numbers(asked)
+    matching = [version for version in usable if _numbers(version)[: len(wanted)] == wanted]
+    if not matching:
+        raise Problem(
+            f"GKE offers no node version {code(asked)} for a control plane at {code(around.cluster_version)}. "
+            f"Nothing was changed. It offers {names(reversed(usable))}."
+        )
+    return matching[-1]
+
+
+def _cautions(old: Any, new: Any, around: Surroundings, changes: Changes) -> Iterator[str]:
+    if not changes.version and new.version != old.version:
+        yield f"GKE no longer offers {code(old.version)}, so the new nodes run {code(new.version)}."
+    if around.size % around.zones:
+        yield (
+            f"GKE starts a pool with as many nodes in each zone, so the copy has "
+            f"{count(new.initial_node_count * around.zones, 'node')} where the original has {around.size}."
+        )
