@@ -12,6 +12,9 @@ PINS = {
     "opentofu": "1.11.5",
     "terraform-provider-aws": "6.46.0",
     "terraform-provider-google": "7.33.0",
+    "etcd": "3.4.16",
+    "kubernetes-server": "1.34.3",
+    "kubernetes-client": "1.34.3",
 }
 CACHE = user_cache_path("secondkey") / "programs"
 
