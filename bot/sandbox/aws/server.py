@@ -1,13 +1,27 @@
-"""moto on loopback."""
+"""moto on loopback, behind a front door that hands some calls to stand-ins of our own."""
 
-import logging
+from __future__ import annotations
+
 import os
-from typing import Any, Self
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import parse_qs
 
 import boto3
-from moto.server import ThreadedMotoServer
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
 
+from bot.sandbox.aws.eks import EksCluster, eks_api
+from bot.sandbox.front_door import FrontDoor, served
 from bot.sandbox.offline import OFFLINE
+
+if TYPE_CHECKING:
+    from bot.sandbox.machines import Fleet
+
+_SIGNED_FOR = re.compile(r"Credential=[^/]*/\d+/[^/]*/([^/]+)/")
 
 
 class Aws:
@@ -15,17 +29,19 @@ class Aws:
 
     def __enter__(self) -> Self:
         os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"  # a thousand images that nothing here uses
-        logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        self._server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-        self._server.start()
-        self.url = f"http://127.0.0.1:{self._server.get_host_and_port()[1]}"
+        self.door = FrontDoor()
+        self.clusters: dict[str, EksCluster] = {}
+        self._eks = eks_api(self.clusters)
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._running = ExitStack()
+        self.url = self._running.enter_context(served(self._answer))
         return self
 
     def __exit__(self, *_: object) -> None:
         from moto.core.base_backend import BackendDict
         from moto.core.models import reset_model_data
 
-        self._server.stop()
+        self._running.close()
         BackendDict.reset()
         reset_model_data()
 
@@ -38,3 +54,25 @@ class Aws:
             OFFLINE["AWS_ACCESS_KEY_ID"], OFFLINE["AWS_SECRET_ACCESS_KEY"], region_name=OFFLINE["AWS_REGION"]
         )
         return session.client(service, endpoint_url=self.url)
+
+    def add_cluster(self, name: str, fleet: Fleet) -> EksCluster:
+        cluster = self.clusters[name] = EksCluster(name, fleet, self.client("ec2"))
+        fleet.plane.issuers.append(cluster.accepts)
+        return cluster
+
+    def _answer(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        request = Request(environ)
+        signed = _SIGNED_FOR.search(request.headers.get("Authorization", ""))
+        service = signed[1] if signed else ""
+        app: Any = self._moto
+        action = ""
+        if service == "eks" and request.path.removeprefix("/clusters/").partition("/")[0] in self.clusters:
+            app, action = self._eks, self._eks.url_map.bind_to_environ(environ).match()[0]
+        elif request.mimetype == "application/x-www-form-urlencoded":
+            body = request.get_data()
+            environ["wsgi.input"] = BytesIO(body)
+            action = parse_qs(body.decode()).get("Action", [""])[0]
+        if action and (status := self.door.admit(f"{service}:{action}")):
+            kind = {403: "AccessDeniedException", 429: "ThrottlingException"}.get(status, "ServerException")
+            app = Response(f'{{"message": "{service}:{action} was refused"}}', status, {"x-amzn-ErrorType": kind})
+        return app(environ, start_response)  # type: ignore[no-any-return]
