@@ -103,17 +103,19 @@ class GcpAccount(Target):
     api_endpoint: str | None = None
 
 
-class EksCluster(Target):
+class ManagedCluster(Target):
+    account: str
+    name: str
+    soak_seconds: float = Field(default=60, ge=0)
+
+
+class EksCluster(ManagedCluster):
     provider: Literal["eks"]
-    account: str
-    name: str
 
 
-class GkeCluster(Target):
+class GkeCluster(ManagedCluster):
     provider: Literal["gke"]
-    account: str
     location: str
-    name: str
 
 
 class KubeconfigCluster(Target):

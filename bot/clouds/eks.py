@@ -10,7 +10,7 @@ from botocore.config import Config as ClientSettings
 from bot.clouds.credentials import aws_session
 from bot.clouds.eks_copy import POOL_LABEL, Surroundings, copy_node_group
 from bot.clouds.failures import Missing, asking_aws
-from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, State
+from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, Shape, State
 from bot.config import AwsAccount, EksCluster
 from bot.model import Problem
 from bot.wording import code
@@ -68,16 +68,27 @@ class Eks:
             trouble=tuple(f"{i['code']}: {i.get('message', '')}" for i in group.get("health", {}).get("issues", ())),
         )
 
-    def copy_of(self, original: str, name: str, changes: Changes, marks: Mapping[str, str]) -> Blueprint:
-        group = self._group(original)
-        around = Surroundings(
-            self._cluster["version"], self._template(group), *self._scaling_group(group), self._machine(changes.type)
-        )
-        return copy_node_group(group, around, name, changes, marks)
+    def shape(self, machine_type: str) -> Shape:
+        with asking_aws(f"describe the instance type {code(machine_type)}"):
+            [found] = self._client("ec2").describe_instance_types(InstanceTypes=[machine_type])["InstanceTypes"]
+        architectures = tuple(found["ProcessorInfo"]["SupportedArchitectures"])
+        return Shape(found["VCpuInfo"]["DefaultVCpus"], found["MemoryInfo"]["SizeInMiB"], architectures)
 
-    def create(self, blueprint: Blueprint) -> None:
+    def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
+        group = self._group(original)
+        architectures = self.shape(changes.type).architectures if changes.type else ()
+        around = Surroundings(
+            self._cluster["version"], self._template(group), *self._scaling_group(group), architectures
+        )
+        return copy_node_group(group, around, name, changes)
+
+    def create(self, blueprint: Blueprint, size: int, marks: Mapping[str, str]) -> None:
+        request = blueprint.request | {
+            "scalingConfig": blueprint.request["scalingConfig"] | {"desiredSize": size},
+            "tags": blueprint.request.get("tags", {}) | dict(marks),
+        }
         with asking_aws(f"create the node group {code(blueprint.name)}"):
-            self._eks.create_nodegroup(clusterName=self._name, **blueprint.request)
+            self._eks.create_nodegroup(clusterName=self._name, **request)
 
     def resize(self, name: str, size: int) -> None:
         with asking_aws(f"grow the node group {code(name)}"):
@@ -120,11 +131,3 @@ class Eks:
             found = scaling.describe_auto_scaling_groups(AutoScalingGroupNames=behind)["AutoScalingGroups"]
             hooks = scaling.describe_lifecycle_hooks(AutoScalingGroupName=behind[0])["LifecycleHooks"] if found else []
         return next(iter(found), {}), [hook["LifecycleHookName"] for hook in hooks]
-
-    def _machine(self, kind: str | None) -> list[str]:
-        """The processor architectures of an instance type."""
-        if kind is None:
-            return []
-        with asking_aws(f"describe the instance type {code(kind)}"):
-            found = self._client("ec2").describe_instance_types(InstanceTypes=[kind])["InstanceTypes"]
-        return list(found[0]["ProcessorInfo"]["SupportedArchitectures"])

@@ -30,9 +30,7 @@ class Surroundings:
     """Those of the instance type that was asked for."""
 
 
-def copy_node_group(
-    group: Mapping[str, Any], around: Surroundings, name: str, changes: Changes, marks: Mapping[str, str]
-) -> Blueprint:
+def copy_node_group(group: Mapping[str, Any], around: Surroundings, name: str, changes: Changes) -> Blueprint:
     _refuse_impossible(group, around, changes)
     request = {key: group[key] for key in _COPIED if group.get(key)}
     if template := group.get("launchTemplate"):
@@ -56,7 +54,7 @@ def copy_node_group(
     limits = {key: value for key, value in group["scalingConfig"].items() if key != "desiredSize"}
     fingerprint = sha256(json.dumps(request | {"scalingConfig": limits}, sort_keys=True).encode()).hexdigest()
     request["nodegroupName"] = name
-    if tags := marks_for_copy(group.get("tags", {}), marks, reserved="aws:"):
+    if tags := marks_for_copy(group.get("tags", {}), reserved="aws:"):
         request["tags"] = tags
 
     labels = {POOL_LABEL: name, "eks.amazonaws.com/capacityType": request.get("capacityType", "ON_DEMAND")}

@@ -15,7 +15,7 @@ from google.oauth2.credentials import Credentials
 from bot.clouds.credentials import google_credentials
 from bot.clouds.failures import Missing, asking_google
 from bot.clouds.gke_copy import POOL_LABEL, Surroundings, copy_node_pool
-from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, State
+from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, Shape, State
 from bot.config import GcpAccount, GkeCluster
 from bot.model import Problem
 from bot.wording import code
@@ -34,7 +34,7 @@ class Gke:
     longest_name = 40
 
     def __init__(self, account: GcpAccount, cluster: GkeCluster) -> None:
-        self._name = cluster.name
+        self._name, self._project = cluster.name, account.project
         self._location = f"projects/{account.project}/locations/{cluster.location}"
         self._path = f"{self._location}/clusters/{cluster.name}"
         self._compute = (account.api_endpoint or "https://compute.googleapis.com").rstrip("/")
@@ -79,18 +79,25 @@ class Gke:
             trouble=tuple(filter(None, dict.fromkeys([pool.status_message, *(c.message for c in pool.conditions)]))),
         )
 
-    def copy_of(self, original: str, name: str, changes: Changes, marks: Mapping[str, str]) -> Blueprint:
+    def shape(self, machine_type: str) -> Shape:
+        path = f"/compute/v1/projects/{self._project}/zones/{self._cluster.locations[0]}/machineTypes/{machine_type}"
+        found = self._ask_compute(path, f"describe the machine type {code(machine_type)}")
+        return Shape(found["guestCpus"], found["memoryMb"])
+
+    def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         if self._cluster.autopilot.enabled:
             raise Problem(f"{code(self._name)} is an Autopilot cluster, where Google replaces the nodes itself.")
         pool = self._pool(original)
         with asking_google("list the node versions on offer"):
             offered = self._gke.get_server_config(name=self._location, timeout=_TIMEOUT).valid_node_versions
         around = Surroundings(self._size(pool), self._zones(pool), self._cluster.current_master_version, list(offered))
-        return copy_node_pool(pool, around, name, changes, marks)
+        return copy_node_pool(pool, around, name, changes)
 
-    def create(self, blueprint: Blueprint) -> None:
+    def create(self, blueprint: Blueprint, size: int, marks: Mapping[str, str]) -> None:
+        pool = NodePool(blueprint.request, initial_node_count=ceil(size / self._zones(blueprint.request)))  # per zone
+        pool.config.resource_labels.update(marks)
         with asking_google(f"create the node pool {code(blueprint.name)}"):
-            started = self._gke.create_node_pool(parent=self._path, node_pool=blueprint.request, timeout=_TIMEOUT)
+            started = self._gke.create_node_pool(parent=self._path, node_pool=pool, timeout=_TIMEOUT)
         self._started[blueprint.name] = started.name
 
     def resize(self, name: str, size: int) -> None:
@@ -128,15 +135,18 @@ class Gke:
         return sum(self._instance_group(url).get("targetSize", 0) for url in pool.instance_group_urls)
 
     def _instance_group(self, url: str) -> Any:
-        # One GET does not repay the seconds that importing google-cloud-compute takes.
         try:
-            with asking_google(f"describe the instance group {code(url.rpartition('/')[2])}"):
-                answer = self._http.get(self._compute + urlsplit(url).path, timeout=_TIMEOUT)
-                if not answer.ok:
-                    raise from_http_response(answer)  # type: ignore[no-untyped-call]
-                return answer.json()
+            return self._ask_compute(urlsplit(url).path, f"describe the instance group {code(url.rpartition('/')[2])}")
         except Missing:  # a pool lists its groups before they exist, and after they have gone
             return {}
+
+    def _ask_compute(self, path: str, to: str) -> Any:
+        # Two kinds of GET do not repay the seconds that importing google-cloud-compute takes.
+        with asking_google(to):
+            answer = self._http.get(self._compute + path, timeout=_TIMEOUT)
+            if not answer.ok:
+                raise from_http_response(answer)  # type: ignore[no-untyped-call]
+            return answer.json()
 
     def _raise_failed_operation(self, name: str) -> None:
         """An operation that fails is `DONE` too, and may leave no trace on the pool."""

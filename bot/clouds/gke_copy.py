@@ -1,7 +1,7 @@
 """From a node pool as GKE describes it to the one that creates its twin. No calls."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from math import ceil
@@ -34,9 +34,7 @@ class Surroundings:
     """The node versions on offer."""
 
 
-def copy_node_pool(
-    original: NodePool, around: Surroundings, name: str, changes: Changes, marks: Mapping[str, str]
-) -> Blueprint:
+def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes: Changes) -> Blueprint:
     if original.autoscaling.autoprovisioned:
         raise Problem(
             f"GKE created {code(original.name)} by itself, and would delete a copy whenever it saw fit. "
@@ -55,17 +53,17 @@ def copy_node_pool(
 
     fingerprint = sha256(new.SerializeToString(deterministic=True)).hexdigest()
     new.name = name
-    new.initial_node_count = ceil(around.size / around.zones)  # it counts per zone
-    new.config.resource_labels.update(marks_for_copy(old.config.resource_labels, marks, reserved="goog-"))
+    size = ceil(around.size / around.zones) * around.zones
+    new.config.resource_labels.update(marks_for_copy(old.config.resource_labels, reserved="goog-"))
     compared = {"name": (old.name, name), "version": (old.version, new.version)} | {
         field: (str(getattr(old.config, field)).lower(), str(getattr(new.config, field)).lower())
         for field in ("machine_type", "disk_size_gb", "spot", "preemptible")
     }
     return Blueprint(
         name=name,
-        size=new.initial_node_count * around.zones,
+        size=size,
         diff=tuple(differences(compared)),
-        cautions=tuple(_cautions(old, new, around, changes)),
+        cautions=tuple(_cautions(old, new, around, changes, size)),
         node_labels=labels,
         fingerprint=fingerprint,
         request=NodePool.wrap(new),
@@ -123,11 +121,11 @@ def _version(current: str, asked: str | None, around: Surroundings) -> str:
     return matching[-1]
 
 
-def _cautions(old: Any, new: Any, around: Surroundings, changes: Changes) -> Iterator[str]:
+def _cautions(old: Any, new: Any, around: Surroundings, changes: Changes, size: int) -> Iterator[str]:
     if not changes.version and new.version != old.version:
         yield f"GKE no longer offers {code(old.version)}, so the new nodes run {code(new.version)}."
-    if around.size % around.zones:
+    if size != around.size:
         yield (
             f"GKE starts a pool with as many nodes in each zone, so the copy has "
-            f"{count(new.initial_node_count * around.zones, 'node')} where the original has {around.size}."
+            f"{count(size, 'node')} where the original has {around.size}."
         )

@@ -18,10 +18,8 @@ _OWNERS = {
 }
 _NAMES_AN_OWNER = re.compile(r"(managed|created|provisioned|owned).?by|provisioner|iac|tool|owner|automation")
 
-MADE_BY = "secondkey-job"
-"""The mark on every pool that secondkey creates. Its value tells one job's pool from another's of the same name."""
-BRIDGE_FOR = "secondkey-bridge-for"
-"""The mark on a temporary pool. Its value is the name of the pool that it stands in for."""
+OURS = "secondkey-"
+"""Starts the key of every mark that secondkey puts on a pool."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +65,15 @@ class Changes:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """What one machine of a type has."""
+
+    cores: int
+    memory_mib: int
+    architectures: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Blueprint:
     """A pool that does not exist yet."""
 
@@ -101,10 +108,13 @@ class Pools(Protocol):
     def get(self, name: str) -> Pool | None:
         """None only where the cloud says that the cluster has no such pool."""
 
-    def copy_of(self, original: str, name: str, changes: Changes, marks: Mapping[str, str]) -> Blueprint:
-        """Changes nothing. The copy has the original's live size, and these marks in place of its owners'."""
+    def shape(self, machine_type: str) -> Shape: ...
 
-    def create(self, blueprint: Blueprint) -> None: ...
+    def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
+        """Changes nothing. The copy has the original's live size, and its marks but for those that name an owner."""
+
+    def create(self, blueprint: Blueprint, size: int, marks: Mapping[str, str]) -> None:
+        """With at least `size` machines, and these marks besides its own."""
 
     def resize(self, name: str, size: int) -> None:
         """To at least `size` machines."""
@@ -121,13 +131,13 @@ def owner_marked_by(key: str, value: str) -> str | None:
     return next((owner for owner, sign in _OWNERS.items() if any(map(sign.search, clues))), None)
 
 
-def marks_for_copy(original: Mapping[str, str], own: Mapping[str, str], reserved: str) -> dict[str, str]:
+def marks_for_copy(original: Mapping[str, str], reserved: str) -> dict[str, str]:
     """`reserved` starts the keys that only the cloud may set."""
     return {
         key: value
         for key, value in original.items()
-        if not key.startswith((reserved, MADE_BY, BRIDGE_FOR)) and not owner_marked_by(key, value)
-    } | dict(own)
+        if not key.startswith((reserved, OURS)) and not owner_marked_by(key, value)
+    }
 
 
 def differences(settings: Mapping[str, tuple[object, object]]) -> Iterator[str]:

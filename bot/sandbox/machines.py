@@ -16,7 +16,13 @@ from bot.sandbox.kube.manifests import Manifest, node
 Phase = Literal["creating", "failed", "running", "resizing", "deleting", "gone"]
 
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
-_CORES = {"micro": 1, "small": 1, "medium": 1, "large": 2, "xlarge": 4, "2xlarge": 8, "4xlarge": 16}
+_CORES = {"micro": 1, "small": 1, "medium": 2, "large": 2, "xlarge": 4, "2xlarge": 8, "4xlarge": 16}
+
+
+def cores_of(machine_type: str) -> int:
+    """Read from the name, or 0. Every machine here has 4 GiB for each."""
+    size = re.split(r"[.-]", machine_type)[-1]
+    return int(size) if size.isdigit() else _CORES.get(size, 0)
 
 
 @dataclass
@@ -107,8 +113,7 @@ class Fleet:
         ready = self.ready_limit is None or place < self.ready_limit
         if not ready:
             self._unready.add(name)
-        shape = re.split(r"[.-]", group.kind)[-1]
-        cores = _CORES.get(shape) or int(shape)
+        cores = cores_of(group.kind)
         own = {
             "node.kubernetes.io/instance-type": group.kind,
             "topology.kubernetes.io/zone": group.zones[place % len(group.zones)],

@@ -1,6 +1,6 @@
 """EKS clusters that have a real control plane, and node groups whose machines join it.
 
-moto's node groups are always active and have no machines. Clusters that were not attached here are left to it.
+moto's node groups are always active and have no machines. It answers for EKS until a cluster is added here.
 """
 
 import re
@@ -149,6 +149,11 @@ def eks_api(clusters: dict[str, EksCluster]) -> Flask:
     """Each view is named for its IAM action."""
     api = Flask(__name__)
     groups = "/clusters/<cluster>/node-groups"
+
+    @api.before_request
+    def find_cluster() -> None:
+        if (name := (request.view_args or {})["cluster"]) not in clusters:
+            _refuse(404, "ResourceNotFoundException", f"No cluster found for name: {name}.")
 
     @api.get("/clusters/<cluster>", endpoint="DescribeCluster")
     def describe_cluster(cluster: str) -> dict[str, Any]:

@@ -39,7 +39,7 @@ class Aws:
 
     def __exit__(self, *_: object) -> None:
         from moto.core.base_backend import BackendDict
-        from moto.core.models import reset_model_data
+        from moto.core.model_instances import reset_model_data
 
         self._running.close()
         BackendDict.reset()
@@ -66,7 +66,7 @@ class Aws:
         service = signed[1] if signed else ""
         app: Any = self._moto
         action = ""
-        if service == "eks" and request.path.removeprefix("/clusters/").partition("/")[0] in self.clusters:
+        if service == "eks" and self.clusters and self._eks.url_map.bind_to_environ(environ).test():
             app, action = self._eks, self._eks.url_map.bind_to_environ(environ).match()[0]
         elif request.mimetype == "application/x-www-form-urlencoded":
             body = request.get_data()

@@ -5,7 +5,6 @@ from typing import Any
 
 from flask import Blueprint, request
 from google.cloud.container_v1 import NodePool
-from google.protobuf.json_format import MessageToDict
 
 from bot.sandbox.google.errors import refuse
 from bot.sandbox.google.gke import GkeCluster
@@ -53,7 +52,8 @@ def gke_api(clusters: dict[str, GkeCluster]) -> Blueprint:
     def create_pool(**where: str) -> Json:
         # Through the real message, which turns the SDK's numbered enums into names and drops default values.
         pool = NodePool.from_json(json.dumps(request.get_json(force=True)["nodePool"]), ignore_unknown_fields=True)
-        return find(**where)[0].create(MessageToDict(NodePool.pb(pool))).described()
+        asked = NodePool.to_json(pool, use_integers_for_enums=False, always_print_fields_with_no_presence=False)
+        return find(**where)[0].create(json.loads(asked)).described()
 
     @api.get(pools + "/<name>", endpoint="clusters_get:pool")
     def get_pool(name: str, **where: str) -> Json:

@@ -1,0 +1,39 @@
+import pytest
+
+from bot.sandbox.aws.server import Aws
+from bot.sandbox.google.server import Google
+from bot.sandbox.machines import Fleet
+from bot.sandbox.offline import OFFLINE
+from tests.kube.fixtures import cluster, control_plane  # noqa: F401
+from tests.pools.clouds import EksCloud, GkeCloud
+
+
+@pytest.fixture
+def fleet(cluster, monkeypatch):  # noqa: F811
+    for name, value in OFFLINE.items():
+        monkeypatch.setenv(name, value)
+    with Fleet(cluster, seconds=0.1) as fleet:
+        yield fleet
+
+
+@pytest.fixture
+def eks(fleet, monkeypatch):
+    with Aws() as aws:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", aws.url)
+        yield EksCloud(aws, fleet)
+
+
+@pytest.fixture
+def google(fleet):
+    with Google() as google:
+        yield google
+
+
+@pytest.fixture
+def gke(google, fleet):
+    return GkeCloud(google, fleet)
+
+
+@pytest.fixture(params=["eks", "gke"])
+def cloud(request):
+    return request.getfixturevalue(request.param)

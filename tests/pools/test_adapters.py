@@ -1,0 +1,227 @@
+"""The pool interface, through the real SDKs."""
+
+import json
+
+import pytest
+import trustme
+
+from bot.clouds.clusters import cluster_endpoint, cluster_pools
+from bot.clouds.failures import Missing, TryAgain
+from bot.clouds.pools import Changes, owner_marked_by
+from bot.kube.api import connect
+from bot.model import Problem
+from bot.sandbox.kube.servers import wait_until
+from tests.pools.clouds import GkeCloud
+
+pytestmark = pytest.mark.xdist_group("pools")
+
+
+def copy(cloud, **changes):
+    """Copy `old` to `new`, and give the blueprint and both pools' settings as the cloud holds them."""
+    pools = cluster_pools(cloud.config(), "prod")
+    blueprint = pools.copy_of("old", "new", Changes(**changes))
+    pools.create(blueprint, blueprint.size, {})
+    cloud.await_pool("new")
+    return blueprint, cloud.pools["old"].described(), cloud.pools["new"].described()
+
+
+def differing(old, new):
+    return {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
+
+
+def template(eks, **data):
+    ec2 = eks.server.client("ec2")
+    ec2.create_launch_template(LaunchTemplateName="nodes", LaunchTemplateData={"KeyName": "first"})
+    ec2.create_launch_template_version(LaunchTemplateName="nodes", LaunchTemplateData=data)
+    return {"name": "nodes", "version": "2"}
+
+
+def test_the_cluster_accepts_the_clouds_token(cloud):
+    cloud.add_pool("old", size=2)
+    with connect(cloud.config(), "prod") as api:
+        assert len(api.list("/api/v1/nodes", dict)[0]) == 2
+
+
+def test_an_eks_token_opens_only_its_own_cluster(eks):
+    other = eks.server.add_cluster("staging", eks.fleet)
+    token = cluster_endpoint(eks.config(), "prod").token()
+    assert eks.managed.accepts(token)
+    assert not other.accepts(token)
+
+
+def test_a_service_account_gets_a_new_token_each_time(gke, tmp_path, monkeypatch):
+    key = trustme.CA(key_type=trustme.KeyType.RSA).private_key_pem.bytes().decode()
+    account = {"type": "service_account", "client_email": "bot@acme.test", "private_key": key, "project_id": "acme"}
+    (tmp_path / "key.json").write_text(json.dumps(account | {"token_uri": f"{gke.server.url}/token"}))
+    monkeypatch.delenv("GOOGLE_OAUTH_ACCESS_TOKEN")
+    monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "key.json"))
+    endpoint = cluster_endpoint(gke.config(), "prod")
+    tokens = {endpoint.token(), endpoint.token()}
+    assert len(tokens) == 2
+    assert tokens <= gke.server.tokens
+
+
+def test_pools_are_listed_across_pages(eks):
+    for name in "abcde":
+        eks.add_pool(name, size=1)
+    assert cluster_pools(eks.config(), "prod").names() == list("abcde")
+
+
+def test_a_missing_cluster_does_not_read_as_a_deleted_pool(cloud):
+    assert cluster_pools(cloud.config(), "prod").get("old") is None
+    with pytest.raises(Missing):
+        cluster_pools(cloud.config(name="typo"), "prod").get("old")
+
+
+def test_a_denied_call_names_the_shipped_policy(cloud):
+    cloud.door.refuse(cloud.describe, 403)
+    with pytest.raises(Problem, match=r"`config/(aws-policy\.json|gcp-role\.yaml)`"):
+        cluster_pools(cloud.config(), "prod").get("old")
+
+
+def test_an_eks_copy_keeps_every_setting(eks):
+    eks.add_pool(
+        "old",
+        marks={"team": "shop", "ManagedBy": "Terraform"},
+        instanceTypes=["m5.large", "m5a.large"],
+        capacityType="SPOT",
+        diskSize=80,
+        labels={"tier": "web"},
+        taints=[{"key": "web", "value": "yes", "effect": "NO_SCHEDULE"}],
+        remoteAccess={"ec2SshKey": "ops"},
+        updateConfig={"maxUnavailablePercentage": 25},
+        nodeRepairConfig={"enabled": True},
+        warmPoolConfig={"enabled": True, "minSize": 1},
+        releaseVersion="1.34.0-20260101",
+    )
+    eks.pools["old"].machines.resize(4)
+    eks.await_pool("old")
+    blueprint, old, new = copy(eks)
+    identity = {"nodegroupName", "nodegroupArn", "createdAt", "resources", "clientRequestToken"}
+    assert differing(old, new) == identity | {"tags"}
+    assert new["tags"] == {"team": "shop"}
+    assert len(eks.nodes("new")) == 4
+    assert blueprint.diff == ("~ nodegroupName = old -> new",)
+
+
+def test_an_eks_copy_pins_the_template_version_and_leaves_it_the_image(eks):
+    eks.add_pool("old", launchTemplate=template(eks, ImageId="ami-0123", InstanceType="m5.xlarge"))
+    _, old, new = copy(eks)
+    assert new["launchTemplate"] == old["launchTemplate"]
+    assert (new["launchTemplate"]["version"], new["releaseVersion"]) == ("2", "ami-0123")
+    with pytest.raises(Problem, match=r"`type=` and `disk=` cannot be set here.*launch template `nodes`"):
+        copy(eks, type="m6i.large", disk=50)
+
+
+def test_an_eks_copy_says_that_it_upgrades_a_lagging_group(eks):
+    eks.add_pool("old")
+    eks.managed.version = "1.35"
+    blueprint, _, new = copy(eks)
+    assert new["version"] == "1.35"
+    assert "Kubernetes 1.35, up from 1.34" in blueprint.cautions[0]
+
+
+def test_an_eks_copy_names_what_it_cannot_take_along(eks):
+    eks.add_pool("old")
+    behind = eks.pools["old"].settings["resources"]["autoScalingGroups"][0]["name"]
+    scaling = eks.server.client("autoscaling")
+    scaling.create_launch_configuration(LaunchConfigurationName="any", ImageId="ami-0123", InstanceType="m5.large")
+    scaling.create_auto_scaling_group(
+        AutoScalingGroupName=behind,
+        LaunchConfigurationName="any",
+        MinSize=0,
+        MaxSize=0,
+        AvailabilityZones=["us-east-1a"],
+    )
+    for hook in ("flush-logs", "Terminate-LC-Hook"):
+        scaling.put_lifecycle_hook(
+            AutoScalingGroupName=behind,
+            LifecycleHookName=hook,
+            LifecycleTransition="autoscaling:EC2_INSTANCE_TERMINATING",
+        )
+    [caution] = copy(eks)[0].cautions
+    assert "lifecycle hooks `flush-logs`. " in caution
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [({"type": "m7g.large"}, "cannot boot this group's image"), ({"version": "1.33"}, "Use `version=1.34`")],
+)
+def test_eks_changes_that_cannot_work_are_refused(eks, changes, reason):
+    eks.add_pool("old")
+    with pytest.raises(Problem, match=reason):
+        copy(eks, **changes)
+
+
+def test_a_gke_copy_keeps_every_setting_and_counts_per_zone(google, fleet):
+    gke = GkeCloud(google, fleet, "us-central1")
+    config = {
+        "labels": {"tier": "web"},
+        "taints": [{"key": "web", "value": "yes", "effect": "NO_SCHEDULE"}],
+        "metadata": {"disable-legacy-endpoints": "true"},
+        "kubelet_config": {"cpu_manager_policy": "static"},
+    }
+    gke.add_pool("old", 1, marks={"team": "data"}, config=config, network_config={"pod_range": "pods"})
+    gke.pools["old"].machines.resize(5)  # as the autoscaler does
+    gke.await_pool("old")
+    blueprint, old, new = copy(gke)
+    assert differing(old, new) == {"name", "etag", "instanceGroupUrls", "initialNodeCount"}
+    assert (new["initialNodeCount"], len(gke.nodes("new"))) == (2, 6)
+    assert "6 nodes where the original has 5" in blueprint.cautions[0]
+
+
+def test_a_gke_copy_takes_the_changes(gke):
+    gke.add_pool("old", version="1.33.5-gke.300", config={"preemptible": True, "boot_disk": {"size_gb": 100}})
+    blueprint, _, new = copy(gke, type="n2-standard-4", disk=200, spot=True, version="1.34")
+    assert new["version"] == "1.34.3-gke.100"
+    assert (new["config"]["diskSizeGb"], new["config"]["bootDisk"]["sizeGb"]) == (200, "200")
+    assert new["config"]["spot"] and "preemptible" not in new["config"]
+    assert "~ machine_type = e2-standard-2 -> n2-standard-4" in blueprint.diff
+
+
+def test_a_gke_copy_takes_the_nearest_version_once_its_own_is_withdrawn(gke):
+    gke.add_pool("old", version="1.33.5-gke.300")
+    gke.managed.versions = gke.managed.versions[:2]
+    blueprint, _, new = copy(gke)
+    assert new["version"] == "1.34.1-gke.200"
+    assert "no longer offers `1.33.5-gke.300`" in blueprint.cautions[0]
+
+
+def test_autopilot_is_refused(gke):
+    gke.add_pool("old")
+    gke.managed.autopilot = True
+    with pytest.raises(Problem, match="Autopilot"):
+        copy(gke)
+
+
+def test_a_conflicting_gke_operation_is_worth_another_try(gke):
+    gke.add_pool("old")
+    gke.managed.maintain(60)
+    with pytest.raises(TryAgain, match="incompatible operation"):
+        copy(gke)
+
+
+def test_a_gke_operation_that_is_done_may_have_failed(gke):
+    gke.add_pool("old")
+    gke.fleet.out_of_stock.add(gke.usual)
+    pools = cluster_pools(gke.config(), "prod")
+    pools.create(pools.copy_of("old", "new", Changes()), 3, {})
+    wait_until(lambda: gke.pools["new"].machines.phase == "failed", "the failure")
+    with pytest.raises(Problem, match="not enough e2-standard-2 capacity"):
+        pools.get("new")
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "owner"),
+    [
+        ("ManagedBy", "Terraform", "Terraform"),
+        ("goog-terraform-provisioned", "true", "Terraform"),
+        ("aws:cloudformation:stack-name", "prod", "CloudFormation"),
+        ("alpha.eksctl.io/nodegroup-name", "workers", "CloudFormation"),
+        ("crossplane-kind", "nodegroup.eks.aws.upbound.io", "Crossplane"),
+        ("Terraform", "false", None),
+        ("workload", "terraform-runners", None),
+    ],
+)
+def test_owners_are_known_by_their_marks(key, value, owner):
+    assert owner_marked_by(key, value) == owner
