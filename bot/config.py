@@ -103,7 +103,13 @@ class GcpAccount(Target):
     api_endpoint: str | None = None
 
 
-class ManagedCluster(Target):
+class ClusterSettings(Target):
+    handover: bool = True
+    stall_seconds: float = Field(default=300, gt=0)
+    probe_image: str = "registry.k8s.io/pause:3.10"
+
+
+class ManagedCluster(ClusterSettings):
     account: str
     name: str
     soak_seconds: float = Field(default=60, ge=0)
@@ -118,7 +124,7 @@ class GkeCluster(ManagedCluster):
     location: str
 
 
-class KubeconfigCluster(Target):
+class KubeconfigCluster(ClusterSettings):
     provider: Literal["kubeconfig"]
     kubeconfig: LocalPath
     context: str | None = None

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import nullcontext
 
 from bot.arguments import read_arguments
 from bot.model import Control
@@ -17,6 +18,7 @@ class LocalJob:
     def __init__(self, config, home, *, memo=None, on_report=None, on_hold=None):
         self.id = uuid.uuid4().hex[:12]
         self.config, self.home, self.memo = config, home, memo or {}
+        self.data, self.uninterrupted = home, nullcontext
         self.on_report = on_report or (lambda progress: None)
         self.on_hold = on_hold or (lambda reason: Control.STOP)
         self.pressed = Control.RUN

@@ -116,7 +116,7 @@ class Cluster:
                 and all(
                     item["status"].get("observedGeneration") == item["metadata"]["generation"]
                     and item["status"].get("readyReplicas", 0) == item["spec"].get("replicas", 0)
-                    for kind in ("Deployment", "DaemonSet", "PodDisruptionBudget")
+                    for kind in ("Deployment", "ReplicaSet", "DaemonSet", "PodDisruptionBudget")
                     for item in self.all(kind)
                 )
             )

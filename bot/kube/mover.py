@@ -1,0 +1,212 @@
+"""Moving every pod off a set of nodes: observe, decide, act, until a fresh reading finds nothing to do."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from bot.kube import marks
+from bot.kube.api import Api
+from bot.kube.errands import Errands
+from bot.kube.moves import Stage, next_moves
+from bot.kube.outlook import Lookout, Outlook
+from bot.kube.pacing import Pacing
+from bot.kube.pods import PROBES
+from bot.kube.proof import Proof
+from bot.kube.selectors import NodeSet
+from bot.kube.stalls import Stall, failing_replacement, stall_of, summary
+from bot.kube.survey import LiveSurvey, Survey
+from bot.kube.tally import Moved
+from bot.kube.waiting import PAUSED, Halted, hold, persistently
+from bot.kube.workloads import workloads
+from bot.model import Control, Job, Problem, Progress
+from bot.wording import code, duration, names
+
+_TICK = 0.1
+_QUIET_SECONDS = 30
+
+
+def move(
+    api: Api,
+    job: Job,
+    old: NodeSet,
+    consent: Collection[str],
+    pacing: Pacing,
+    *,
+    onto: NodeSet | None = None,
+    phase: str = "Moving pods",
+    controls: tuple[Control, ...] | None = None,
+) -> Moved:
+    """Cordon `old` and empty it. Safe to call again at any point, since it works from what it sees.
+
+    `onto` is the nodes that must prove they run pods; by default, any others.
+    Raises `Halted` on Stop or Roll back, with the nodes still cordoned.
+    """
+    mover = _Mover(api, job, old, onto, consent, pacing, phase, controls, Moved.recalled(job))
+    while True:
+        try:
+            if persistently(mover.attempt):
+                return mover.moved
+            continue
+        except Problem as problem:
+            reason = problem.text
+        # A released pod has no owner, and a pause can last for days.
+        try:
+            marks.withdraw(api)
+            state = "Handovers that were under way are undone, and their old pods keep running."
+        except Problem:
+            state = "I could not undo the handovers that were under way; their old pods keep running."
+        if (control := job.control()) in (Control.STOP, Control.ROLL_BACK):
+            raise Halted(control)
+        cordoned = f" Still cordoned: {names(mover.cordoned)}." if mover.cordoned else ""
+        hold(job, f"{reason}\n{state if mover.handing_over else 'Nothing is being evicted.'}{cordoned}")
+
+
+@dataclass
+class _Mover:
+    api: Api
+    job: Job
+    old: NodeSet
+    onto: NodeSet | None
+    consent: Collection[str]
+    pacing: Pacing
+    phase: str
+    controls: tuple[Control, ...] | None
+    moved: Moved
+    cordoned: Sequence[str] = ()
+    handing_over: bool = False
+    reported: Progress | None = None
+
+    def attempt(self) -> bool:
+        """True if there was nothing to do at first sight, False once it is done. Raises a `Problem` to pause."""
+        with LiveSurvey(self.api) as live, Errands(self.api, live.changed.set) as errands:
+            lookout = Lookout(self.consent, self.pacing, errands)
+            proof = Proof(self.api, self.pacing.cluster.probe_image)
+            patience = _Patience(self.job, self.pacing.cluster.stall_seconds)
+            fresh = True
+            while self.job.control() is Control.RUN:
+                started = time.monotonic()
+                errands.collect()
+                seen = live.now()
+                if not patience.blind(live.trouble) and self._step(seen, lookout, errands, proof, patience):
+                    if any(pod.namespace == PROBES for pod in seen.pods):
+                        marks.withdraw(self.api)
+                    return fresh
+                fresh = False
+                time.sleep(max(0.005, time.monotonic() - started))  # in a busy cluster, leave the watches their share
+                live.changed.wait(_TICK)
+        raise Problem(PAUSED)
+
+    def _step(self, seen: Survey, lookout: Lookout, errands: Errands, proof: Proof, patience: _Patience) -> bool:
+        """Returns whether the move is complete."""
+        nodes = self.old.among(seen.nodes)
+        self.cordoned = [node.name for node in nodes if node.cordoned]
+        lookout.clock(seen)
+        moving = workloads(seen, self.old, self.moved.records)
+        self.moved.note(self.job, str(self.old), [(workload, lookout.desired(workload)) for workload in moving])
+        if len(self.cordoned) < len(nodes):
+            marks.cordon(self.api, self.job, nodes)
+            patience.check(None, [Stall("Something keeps uncordoning the old nodes. Find it and turn it off.")])
+            return False
+
+        records = self.moved.records
+        outlooks = [lookout.outlook(w, seen, records[w.key].failing if w.key in records else 0) for w in moving]
+        unfinished = [o for o in outlooks if not o.standing.moved or o.standing.leaving]
+        attached = [] if unfinished else _attached(seen, self.old)
+        self._report(unfinished, attached)
+        if not unfinished and not attached:
+            return True
+
+        receivers = seen.receivers(self.old, self.onto)
+        doubt = proof.doubt(seen, receivers) if any(_must_evict(outlook) for outlook in unfinished) else None
+        # While a replacement cannot start, evicting others could only spread the damage.
+        failing = any(o.standing.in_flight and failing_replacement(o.workload) for o in unfinished)
+        room = Counter({name: b.status.disruptions_allowed for name, b in seen.budgets.items() if b.current})
+        pace = self.pacing.most_in_flight(len(receivers))
+        moves = next_moves([o.standing for o in unfinished], room, pace, proved=not doubt and not failing)
+        by_key = {outlook.workload.key: outlook.workload for outlook in unfinished}
+        for each in moves:
+            workload = by_key[each.key]
+            errands.start(each, workload, next(pod for pod in workload.to_move if pod.uid == each.uid))
+        self.handing_over = any(outlook.standing.released for outlook in unfinished)
+        for outlook in unfinished:
+            if outlook.pruned:
+                patience.mention(
+                    f"Something else deleted a pod of {code(outlook.workload)} before its replacement was Ready. "
+                    "Its other pods move one at a time."
+                )
+
+        stalls = [stall for o in unfinished if (stall := stall_of(o, errands.refused, self.pacing.settle))]
+        if attached:
+            stalls.append(
+                Stall(f"Still attached to the old nodes: {names(attached)}. Check the storage driver's logs.")
+            )
+        left = frozenset(pod.uid for outlook in unfinished for pod in outlook.workload.to_move)
+        busy = bool(moves or errands.unanswered)
+        patience.check((left, len(unfinished), len(attached)), [*stalls, *filter(None, [doubt])], busy=busy)
+        return False
+
+    def _report(self, unfinished: Sequence[Outlook], attached: Sequence[str]) -> None:
+        total = self.moved.legs[str(self.old)]
+        left = sum(len(outlook.workload.to_move) for outlook in unfinished)
+        lines = [
+            f"{code(o.workload)}: {o.standing.in_flight} starting, {len(o.standing.waiting)} to go"
+            for o in unfinished
+            if o.standing.in_flight and o.standing.stage is not Stage.ONE_OFFS
+        ]
+        lines += [f"{code(name)}: detaching" for name in attached]
+        progress = Progress(self.phase, max(0, total - left), total, tuple(lines[:10]), self.controls)
+        if progress != self.reported:
+            self.reported = progress
+            self.job.report(progress)
+
+
+def _must_evict(outlook: Outlook) -> bool:
+    return bool(outlook.standing.waiting) and not outlook.standing.handover and not outlook.standing.held
+
+
+def _attached(seen: Survey, old: NodeSet) -> list[str]:
+    """Volumes of pods that have left. Deleting a machine now could keep them from their new nodes for minutes."""
+    nodes = {node.name for node in old.among(seen.nodes)}
+    in_use = {(pod.spec.node_name, disk.name) for pod in seen.on(old) for disk in seen.disks_of(pod)}
+    found = {(item.spec.node_name, item.spec.source.persistent_volume_name) for item in seen.attachments.values()}
+    return sorted(disk for node, disk in found - in_use if disk and node in nodes)
+
+
+class _Patience:
+    """Says in the thread what the move is waiting for, and raises when it has waited long enough."""
+
+    def __init__(self, job: Job, seconds: float) -> None:
+        self._job, self._seconds = job, seconds
+        self._position: object = None
+        self._since = self._sighted = time.monotonic()
+        self._explained = False
+        self._mentioned: set[str] = set()
+
+    def blind(self, trouble: Problem | None) -> bool:
+        if trouble is None:
+            self._sighted = time.monotonic()
+        elif time.monotonic() - self._sighted > min(self._seconds, _QUIET_SECONDS):
+            raise Problem(trouble.text)
+        return trouble is not None
+
+    def mention(self, text: str) -> None:
+        if text not in self._mentioned:
+            self._mentioned.add(text)
+            self._job.say(text)
+
+    def check(self, position: object, stalls: Sequence[Stall], *, busy: bool = False) -> None:
+        """The move has made progress whenever `position` differs from the last."""
+        if position != self._position:
+            self._position, self._since, self._explained = position, time.monotonic(), False
+        waited = time.monotonic() - self._since
+        if stalls and not busy and all(stall.hopeless for stall in stalls):
+            raise Problem(summary(stalls))
+        overdue = waited - max((stall.grace for stall in stalls), default=0)
+        if overdue > self._seconds:
+            raise Problem(f"Nothing has moved for {duration(waited)}.\n{summary(stalls)}".strip())
+        if stalls and not self._explained and waited > min(self._seconds / 2, _QUIET_SECONDS):
+            self._explained = True
+            self.mention(f"Waiting. {summary(stalls)}")

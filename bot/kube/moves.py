@@ -1,0 +1,117 @@
+"""Which pods move next. Pure: the mover observes, asks here, and acts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+
+class Stage(IntEnum):
+    """Each waits for those before it, so that a move which stalls early has lost nothing for good."""
+
+    SERVICES = 0
+    ONE_OFFS = 1
+    SECONDKEY = 2
+    THIS_WORKER = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A pod that has yet to leave."""
+
+    uid: str
+    available: bool
+    due: bool = True
+    """False while a request about it is unanswered, or was refused a moment ago."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where one workload stands."""
+
+    key: str
+    handover: bool
+    desired: int
+    floor: int
+    """The available pods that it must keep, and end with: `desired`, less those that were failing beforehand."""
+    available: int
+    """Ready for long enough and not on their way out, released ones too."""
+    width: int
+    waiting: tuple[Candidate, ...] = ()
+    released: tuple[Candidate, ...] = ()
+    leaving: int = 0
+    budget: str = ""
+    held: bool = False
+    """No further move may start."""
+    stage: Stage = Stage.SERVICES
+
+    @property
+    def in_flight(self) -> int:
+        if self.stage is Stage.ONE_OFFS:
+            return self.leaving
+        # An old pod that is not serving is missing, but no replacement is on its way for it yet.
+        accounted = (
+            self.available - sum(p.available for p in self.released) + sum(not p.available for p in self.waiting)
+        )
+        return max(len(self.released), self.floor - accounted)
+
+    @property
+    def moved(self) -> bool:
+        return not self.waiting and not self.released and self.available >= self.floor
+
+
+@dataclass(frozen=True)
+class Move:
+    action: Literal["release", "evict"]
+    key: str
+    uid: str
+
+
+def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, proved: bool) -> list[Move]:
+    """`room` is the evictions that each budget allows now, and `proved` says that the new nodes run pods."""
+    room = room.copy()
+    moves: list[Move] = []
+
+    def evict(standing: Standing, pod: Candidate) -> bool:
+        if standing.budget and pod.available:
+            if room[standing.budget] <= 0:
+                return False
+            room[standing.budget] -= 1
+        moves.append(Move("evict", standing.key, pod.uid))
+        return True
+
+    for standing in standings:
+        spare = standing.available - standing.floor
+        for pod in sorted(standing.released, key=lambda pod: pod.available):
+            if pod.due and spare >= pod.available and evict(standing, pod):
+                spare -= pod.available
+
+    free = pace - sum(standing.in_flight for standing in standings)
+    stage = min((standing.stage for standing in standings if not standing.moved), default=Stage.SERVICES)
+    # The workload with the most rounds ahead of it decides when the move ends, so it never queues.
+    for standing in sorted(standings, key=lambda s: -len(s.waiting) / max(1, s.width)):
+        if standing.held or standing.stage > stage:
+            continue
+        away, missing = standing.in_flight, standing.desired - standing.available
+        for pod in sorted((pod for pod in standing.waiting if pod.due), key=lambda pod: pod.available):
+            if free <= 0 or away >= standing.width:
+                break
+            if standing.handover:
+                moves.append(Move("release", standing.key, pod.uid))
+            elif (
+                not proved
+                or standing.released
+                or (pod.available and missing >= standing.width)
+                or not evict(standing, pod)
+            ):
+                break
+            free, away, missing = free - 1, away + 1, missing + pod.available
+    return moves
+
+
+def _may_stop(standing: Standing, pod: Candidate, missing: int) -> bool:
+    """Without a handover every missing replica counts, those that were failing beforehand too: it may be a quorum."""
+    return not standing.released and (missing < standing.width or not pod.available)
