@@ -60,7 +60,7 @@ class Eks:
             return None
         return Pool(
             name=name,
-            identity=group["nodegroupArn"],
+            path=group["nodegroupArn"].rpartition("/")[0],
             state=_STATES.get(group["status"], "broken"),
             size=group["scalingConfig"]["desiredSize"],
             most=group["scalingConfig"]["maxSize"],

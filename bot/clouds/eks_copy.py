@@ -89,7 +89,7 @@ def _refuse_impossible(group: Mapping[str, Any], around: Surroundings, changes: 
             f"{template}. Nothing was changed. Create a node group on a new version of the template, "
             "then move to it with `to=`."
         )
-    if changes.version and changes.version not in (around.cluster_version, "latest"):
+    if changes.version and changes.version != around.cluster_version:
         raise Problem(
             f"EKS creates node groups only at the cluster's version, which is {code(around.cluster_version)}. "
             f"Nothing was changed. Use {code('version=' + around.cluster_version)}, or upgrade the cluster first."

@@ -70,8 +70,7 @@ class Gke:
         limits = pool.autoscaling
         return Pool(
             name=name,
-            # GKE gives a pool no id, but ends the name of each of its instance groups with a random one.
-            identity=" ".join(sorted(url.rpartition("/")[2] for url in pool.instance_group_urls)),
+            path=f"{self._path}/nodePools/{name}",
             state=_STATES.get(pool.status.name, "broken"),
             size=self._size(pool),
             most=limits.total_max_node_count or limits.max_node_count * self._zones(pool) if limits.enabled else None,

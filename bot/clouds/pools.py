@@ -34,8 +34,8 @@ class Endpoint:
 @dataclass(frozen=True)
 class Pool:
     name: str
-    identity: str
-    """Differs between two pools that have had the same name."""
+    path: str
+    """Its name in full, with its account and cluster: an ARN less its last part, or a Google resource name."""
     state: State
     size: int
     """How many machines the cloud means it to have now, over all zones."""
