@@ -8,8 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
+HOME_COMMAND = "secondkey"
+
 # Terraform and its providers must never be able to act as the bot, or be handed flags that no card shows.
-_RESERVED_VARIABLES = ("SLACK_", "SECONDKEY_", "DATABASE_URL", "TF_CLI_ARGS", "TF_WORKSPACE", "TF_DATA_DIR", "TF_LOG")
+RESERVED_VARIABLES = ("SLACK_", "SECONDKEY_", "DATABASE_URL", "TF_CLI_ARGS", "TF_WORKSPACE", "TF_DATA_DIR", "TF_LOG")
 
 
 def _matching(pattern: str, hint: str) -> AfterValidator:
@@ -28,7 +30,7 @@ def _inside_repository(path: str) -> str:
 
 
 def _not_reserved(name: str) -> str:
-    if name.startswith(_RESERVED_VARIABLES):
+    if name.startswith(RESERVED_VARIABLES):
         raise ValueError(f"{name} is never passed to Terraform; remove it")
     return name
 
@@ -68,8 +70,8 @@ class Access(Settings):
     requesters: People = ()
     approvers: People = ()
     channels: Channels | None = None
-    keys: int = Field(1, ge=1)
-    destructive_keys: int = Field(2, ge=2)
+    keys: int = Field(default=1, ge=1)
+    destructive_keys: int = Field(default=2, ge=2)
 
 
 class Target(Settings):
@@ -130,7 +132,7 @@ SlashName = Annotated[str, _matching(r"/?[a-z0-9_-]{1,31}", "a slash command: us
 class Config(Settings):
     access: Access = Access()
     read_only: bool = False
-    lapse_seconds: int = Field(3600, ge=1, le=3600)
+    lapse_seconds: int = Field(default=3600, ge=1, le=3600)
     commands: dict[str, SlashName] = {}
     projects: dict[Name, Project] = {}
     clusters: dict[Name, Cluster] = {}
@@ -149,6 +151,10 @@ class Config(Settings):
             if account is not None and kind and not isinstance(self.accounts[account], kind):
                 raise ValueError(f"{where}.account: {account!r} is in the other cloud")
         return self
+
+    @property
+    def targets(self) -> list[str]:
+        return [f"{kind}:{name}" for kind in ("project", "cluster", "account") for name in getattr(self, kind + "s")]
 
     def slash(self, command: str) -> str:
         """What people type to run `command`."""

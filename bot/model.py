@@ -7,6 +7,7 @@ wrap names from outside in `bot.wording.code`. Fields called `lines` are shown v
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from bot.arguments import Arguments, Syntax
     from bot.config import Config
 
-Tone = Literal["danger", "warning", "plain"]
+Tone = Literal["danger", "warning", "advice", "plain"]
 Outcome = Literal["done", "failed", "stopped", "interrupted", "rolled_back"]
 
 
@@ -32,6 +33,10 @@ class Problem(Exception):
         super().__init__(text)
         self.text = text
         self.lines = tuple(lines)
+
+    def receipt(self) -> Receipt:
+        sections = (Section(lines=self.lines),) if self.lines else ()
+        return Receipt("stopped" if isinstance(self, Stopped) else "failed", self.text, sections)
 
 
 class Stopped(Problem):
@@ -56,6 +61,8 @@ class Request(Struct, frozen=True):
     arguments: dict[str, Any] = {}
     locks: tuple[str, ...] = ()
     """Held while previewing."""
+    again: str = "Preview again"
+    """The button that repeats this request once it has lapsed or failed."""
 
 
 class Section(Struct, frozen=True, omit_defaults=True):
@@ -65,6 +72,8 @@ class Section(Struct, frozen=True, omit_defaults=True):
     lines: tuple[str, ...] = ()
     text: str = ""
     tone: Tone = "plain"
+    label: str = ""
+    """A code to look up in the docs, shown after the heading."""
 
 
 class Offer(Struct, frozen=True):
@@ -134,6 +143,10 @@ class Job(Protocol):
         """This worker's private directory."""
 
     @property
+    def data(self) -> Path:
+        """The directory that the workers on this machine share, for what must be kept."""
+
+    @property
     def memo(self) -> Mapping[str, str]:
         """What earlier receipts left for this target."""
 
@@ -147,6 +160,9 @@ class Job(Protocol):
 
     def hold(self, reason: str) -> Control:
         """Show the job as paused, and wait for Resume (`RUN`), Stop or Roll back."""
+
+    def uninterrupted(self) -> AbstractContextManager[None]:
+        """Work that cannot be picked up again after a restart: a worker that is shutting down waits for it."""
 
     def remember(self, key: str, value: Any) -> None:
         """Store a JSON value durably, for `recall` when the job runs again after a crash."""

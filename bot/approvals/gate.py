@@ -1,0 +1,141 @@
+"""Everything a person can ask for, authorised and recorded in one transaction."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from bot.approvals import rules
+from bot.approvals.course import Course
+from bot.approvals.rules import Policy, Roster
+from bot.approvals.tickets import Key, State, Ticket
+from bot.model import Control, Problem, Receipt, Request
+from bot.wording import code
+
+_WHY_CLOSED = {
+    State.APPROVED: "It already has its keys.",
+    State.RUNNING: "It already has its keys, and is running.",
+    State.LAPSED: "It has lapsed. Run the command again for a fresh card.",
+    State.SUPERSEDED: "A newer card has superseded it.",
+    State.OUTDATED: "It is out of date, and a newer card has taken its place.",
+    State.REJECTED: "It was rejected.",
+}
+
+
+class Refused(Problem):
+    """`ask` names the users, groups or channels that would be allowed; they complete the last sentence."""
+
+    def __init__(self, text: str, ask: Iterable[str] = ()) -> None:
+        super().__init__(text)
+        self.ask = tuple(ask)
+
+
+class Gate:
+    def __init__(self, course: Course, members: Callable[[set[str]], Roster]) -> None:
+        self._course = course
+        self._ledger = course.ledger
+        self._config = course.config
+        self._members = members
+
+    def policy(self, targets: Sequence[str]) -> Policy:
+        """May ask Slack, so never call it inside a transaction."""
+        policy = Policy.of(self._config, targets)
+        return replace(policy, roster=self._members(policy.groups))
+
+    def admit(self, user: str) -> None:
+        """Refuse someone whom no target names, before an error message tells them what the targets are."""
+        if not self.policy(self._config.targets).may_steer(user):
+            with self._deciding(None, user):
+                shared = self._config.access
+                raise _refusal("You are not on secondkey's `access` list.", "To be added, ask", shared.approvers)
+
+    def submit(self, request: Request, text: str, user: str, channel: str, delivery: str) -> Ticket:
+        policy = self.policy([request.target])
+        with self._deciding(None, user, f"/{request.command} {text}: "):
+            if earlier := self._ledger.delivered(delivery):
+                return earlier
+            access, name = policy.accesses[0], code(request.target.partition(":")[2])
+            if not policy.may_request(user):
+                raise _refusal(f"You are not a requester for {name}.", "Those who are:", access.requesters)
+            if not policy.allows_channel(channel):
+                raise _refusal(f"Requests for {name} are not taken in this channel.", "Use", access.channels or ())
+            ticket = self._course.open(request, text, user, channel, delivery)
+            self._course.supersede_others(ticket)
+            return ticket
+
+    def turn_key(self, uid: str, user: str) -> None:
+        with self._on_card(uid, user) as (ticket, policy):
+            self._check_keyholder(ticket, user, policy)
+            if self._config.read_only:
+                raise Refused("secondkey is read-only, so nothing can be approved. That is `read_only` in its config.")
+            if any(key.user == user for key in ticket.keys):
+                others = [id for id in policy.approvers if id != user]
+                raise _refusal(
+                    "Your key is already in. The next must come from someone else.", "Who can approve:", others
+                )
+            valid = tuple(key for key in ticket.keys if rules.holds_key(key.user, ticket, policy))
+            ticket = self._course.change(ticket, keys=(*valid, Key(user, self._course.clock())))
+            assert ticket.terms
+            self._course.record(ticket, user, "key", f"digest {ticket.terms.digest}")
+            if rules.has_enough_keys(ticket, policy):
+                self._course.change(ticket, state=State.APPROVED)
+
+    def check_may_reject(self, uid: str, user: str) -> Ticket:
+        with self._on_card(uid, user) as (ticket, policy):
+            self._check_keyholder(ticket, user, policy)
+            return ticket
+
+    def reject(self, uid: str, user: str, reason: str) -> None:
+        with self._on_card(uid, user) as (ticket, policy):
+            # The last key may have turned while the reason was being typed.
+            self._check_keyholder(ticket, user, policy, also=State.APPROVED)
+            self._course.end(ticket, State.REJECTED, user, Receipt("stopped", reason))
+
+    def steer(self, uid: str, user: str, control: Control) -> None:
+        with self._on_card(uid, user) as (ticket, policy):
+            if not policy.may_steer(user):
+                raise _refusal("Only a requester or an approver can do that.", "Who can approve:", policy.approvers)
+            if control not in rules.controls_offered(ticket):
+                raise Refused("That button no longer applies. The card will show where the job stands.")
+            if control is Control.STOP:
+                self._course.halt(ticket, State.STOPPED, user)
+            else:
+                self._course.press(ticket, control, user)
+
+    def _check_keyholder(self, ticket: Ticket, user: str, policy: Policy, also: State = State.WAITING) -> None:
+        if not rules.holds_key(user, ticket, policy):
+            raise _refusal(
+                f"You hold no key for {code(ticket.request.subject)}: only its requester and approvers do.",
+                "Who can approve:",
+                policy.approvers,
+            )
+        if ticket.state not in (State.WAITING, also):
+            why = _WHY_CLOSED.get(ticket.state, "It has ended.")
+            raise Refused(f"This card is not waiting for a key. {why}")
+
+    @contextmanager
+    def _on_card(self, uid: str, user: str) -> Iterator[tuple[Ticket, Policy]]:
+        found = self._ledger.find(uid)
+        if found is None:
+            raise Refused("I have no record of this card. Run the command again.")
+        policy = self.policy(found.targets)
+        with self._ledger.transaction():
+            self._course.advance()  # so that an overdue card lapses first, even if this press is then refused
+        with self._deciding(found, user):
+            ticket = self._ledger.ticket(found.id)
+            if not set(ticket.targets) <= set(found.targets):
+                raise Refused("The card has just changed. Read it and press again.")
+            yield ticket, policy
+
+    @contextmanager
+    def _deciding(self, ticket: Ticket | None, user: str, about: str = "") -> Iterator[None]:
+        try:
+            with self._ledger.transaction():
+                yield
+                self._course.advance()
+        except Refused as refusal:
+            self._course.record(ticket, user, "refused", " ".join((about + refusal.text, *refusal.ask)))
+            raise
+
+
+def _refusal(why: str, lead: str, ask: Sequence[str]) -> Refused:
+    return Refused(f"{why} {lead}", ask) if ask else Refused(f"{why} The config names no other.")

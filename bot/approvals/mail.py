@@ -1,0 +1,83 @@
+"""What came from Slack and what is owed to it. Both outlive a crash or an outage."""
+
+import json
+import time
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from bot.approvals.store import Store
+
+
+class Inbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, delivery: str, body: dict[str, Any]) -> None:
+        """A delivery that was seen before is dropped."""
+        self._store.write(
+            "INSERT OR IGNORE INTO inbox (delivery, at, body) VALUES (?, ?, ?)", delivery, time.time(), json.dumps(body)
+        )
+
+    def unread(self) -> list[tuple[str, dict[str, Any]]]:
+        rows = self._store.rows("SELECT delivery, body FROM inbox WHERE body IS NOT NULL ORDER BY id")
+        return [(delivery, json.loads(body)) for delivery, body in rows]
+
+    def done(self, delivery: str) -> None:
+        self._store.write("UPDATE inbox SET body = NULL WHERE delivery = ?", delivery)
+
+
+class Kind(StrEnum):
+    CARD = "card"
+    KEYS_WANTED = "keys_wanted"
+    PROGRESS = "progress"
+    NOTE = "note"
+    PAUSED = "paused"
+    RECEIPT = "receipt"
+    ATTACHMENT = "attachment"
+    """The full text of the message whose kind is in `text`."""
+
+
+class Message(NamedTuple):
+    id: int
+    ticket: int
+    kind: Kind
+    text: str
+    ts: str | None
+    wanted: int
+    urgent: bool
+    drawn_at: float
+
+
+class Outbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, ticket: int, kind: Kind, text: str = "") -> None:
+        self._store.write("INSERT INTO messages (ticket, kind, text) VALUES (?, ?, ?)", ticket, kind, text)
+
+    def add_once(self, ticket: int, kind: Kind, text: str = "") -> None:
+        if not self._store.rows(
+            "SELECT 1 FROM messages WHERE ticket = ? AND kind = ? AND text = ?", ticket, kind, text
+        ):
+            self.add(ticket, kind, text)
+
+    def redraw(self, ticket: int, kind: Kind, urgent: bool = True) -> None:
+        self._store.write(
+            "UPDATE messages SET wanted = wanted + 1, urgent = ? OR (urgent AND drawn < wanted)"
+            " WHERE ticket = ? AND kind = ?",
+            *(urgent, ticket, kind),
+        )
+
+    def due(self) -> list[Message]:
+        rows = self._store.rows(f"SELECT {', '.join(Message._fields)} FROM messages WHERE drawn < wanted ORDER BY id")
+        return [Message(id, ticket, Kind(kind), *rest) for id, ticket, kind, *rest in rows]
+
+    def drawn(self, message: Message, ts: str | None) -> None:
+        self._store.write(
+            "UPDATE messages SET drawn = ?, ts = ?, drawn_at = ? WHERE id = ?",
+            *(message.wanted, ts, time.time(), message.id),
+        )
+
+    def card_ts(self, ticket: int) -> str | None:
+        rows = self._store.rows("SELECT ts FROM messages WHERE ticket = ? AND kind = ?", ticket, Kind.CARD)
+        return next((ts for (ts,) in rows), None)
