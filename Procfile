@@ -1,0 +1,2 @@
+web: secondkey serve
+worker: secondkey worker

@@ -1,0 +1,91 @@
+"""The lives of the two processes: starting, waiting for a signal, ending."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from bot.config import Config
+from bot.model import Command, Problem
+
+
+def data_directory() -> Path:
+    data = Path(os.environ.get("SECONDKEY_DATA") or user_data_path("secondkey")).expanduser().resolve()
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Problem(f"Cannot use {data} for data: {error.strerror}. Set SECONDKEY_DATA.") from None
+    return data
+
+
+def serve(config: Config, commands: Mapping[str, Command], with_worker: bool) -> None:
+    from filelock import FileLock, Timeout
+
+    from bot.slack.transport import Transport
+
+    transport = Transport.from_environment(os.environ)
+    for name in ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET"):  # together, these silently switch Bolt to OAuth
+        os.environ.pop(name, None)
+    data = data_directory()
+    try:
+        claim = FileLock(data / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Problem(f"Another `secondkey serve` is using {data}. Only one may run.") from None
+    ending = threading.Event()
+    with claim:
+        worker = _start_worker(ending) if with_worker else None
+        try:
+            from bot.serving import start_serving  # slow to import, so the worker starts first
+
+            start_serving(config, commands, transport, data)
+            _wait_for_signal(ending)
+            if worker and worker.poll() is not None:
+                raise Problem(f"The worker exited with status {worker.returncode}. Its log is above.")
+        finally:
+            if worker:
+                worker.terminate()
+                worker.wait()
+
+
+def work(config: Config, commands: Mapping[str, Command]) -> None:
+    if any(name.startswith("SLACK_") for name in os.environ):
+        # Providers run as this user and could read this process's first environment, so deleting is not enough.
+        os.execve(sys.executable, _WORKER, _without_slack())
+
+    from bot.jobs.wire import local_job_store
+    from bot.jobs.worker import Worker
+
+    data = data_directory()
+    worker = Worker(config, commands, data)
+    worker.start(local_job_store(data))
+    _wait_for_signal(threading.Event())
+    worker.finish()
+
+
+_WORKER = [sys.executable, "-P", "-m", "bot", "worker"]  # -P: a commands.py in the user's directory is not ours
+
+
+def _without_slack() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("SLACK_")}
+
+
+def _start_worker(ending: threading.Event) -> subprocess.Popen[bytes]:
+    worker = subprocess.Popen(_WORKER, env=_without_slack())
+
+    def watch() -> None:
+        worker.wait()
+        ending.set()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return worker
+
+
+def _wait_for_signal(ending: threading.Event) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: ending.set())
+    ending.wait()

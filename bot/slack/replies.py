@@ -1,0 +1,62 @@
+"""Answers that only one person sees. They go out on their own threads, so that a slow Slack holds up no click."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackClientError
+from slack_sdk.http_retry.builtin_handlers import RateLimitErrorRetryHandler
+from slack_sdk.webhook import WebhookClient
+
+from bot.slack.blocks import Block, section
+from bot.wording import code
+
+log = logging.getLogger(__name__)
+
+
+class Replies:
+    def __init__(self, client: WebClient) -> None:
+        self._client = client
+        self._threads = ThreadPoolExecutor(8, "reply")
+        self._askers: OrderedDict[str, dict[str, Any]] = OrderedDict()
+
+    def whisper(self, to: dict[str, Any], blocks: list[Block]) -> None:
+        text = blocks[0]["text"]["text"]
+        if url := to.get("response_url"):  # works even where the bot is not in the channel
+            hook = WebhookClient(url, ssl=self._client.ssl, retry_handlers=[RateLimitErrorRetryHandler()])
+            self._later(lambda: hook.send(text=text, blocks=blocks, response_type="ephemeral", replace_original=False))
+        elif channel := to.get("channel_id"):
+            user = to["user"]["id"]
+            self._later(lambda: self._client.chat_postEphemeral(channel=channel, user=user, text=text, blocks=blocks))
+
+    def open_form(self, to: dict[str, Any], form: Block) -> None:
+        def attempt() -> None:
+            try:
+                self._client.views_open(trigger_id=to["trigger_id"], view=form)
+            except (OSError, SlackClientError):
+                self.whisper(to, [section("Slack would not open the form, so nothing has happened. Try again.")])
+                raise
+
+        self._later(attempt)
+
+    def expect_card(self, delivery: str, asker: dict[str, Any]) -> None:
+        self._askers[delivery] = asker
+        if len(self._askers) > 1000:
+            self._askers.popitem(last=False)
+
+    def cannot_post(self, delivery: str | None, error: str) -> None:
+        if delivery and (asker := self._askers.get(delivery)):
+            why = f"I cannot post in this channel ({code(error)}), so nothing was changed."
+            self.whisper(asker, [section(f"{why} Add me with `/invite @secondkey`, then run the command again.")])
+
+    def _later(self, call: Callable[[], object]) -> None:
+        def attempt() -> None:
+            try:
+                call()
+            except Exception as error:
+                log.warning("a private reply did not reach Slack: %s", " ".join(str(error).split()))
+
+        self._threads.submit(attempt)

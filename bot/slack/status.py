@@ -1,0 +1,83 @@
+"""One line that says where a ticket stands."""
+
+from bot.approvals.tickets import State
+from bot.model import Control
+from bot.slack.blocks import mention, mentions, prose
+from bot.slack.view import View
+from bot.wording import code, count, duration
+
+
+def status(view: View) -> str:
+    ticket = view.ticket
+    match ticket.state:
+        case State.QUEUED | State.APPROVED:
+            if other := view.blocker:
+                behind = f"{mention(other.requester)}’s {prose(code(view.typed(other)), 200)} (#{other.id})"
+                return f"⏳ *Queued* behind {behind}."
+            return "⏳ *Queued.*"
+        case State.WAITING:
+            return _keys_wanted(view)
+        case State.PREVIEWING | State.RUNNING:
+            return _at_work(view)
+        case _:
+            return _ending(view)
+
+
+def _keys_wanted(view: View) -> str:
+    ticket, needed = view.ticket, view.keys_needed
+    holders = [key.user for key in ticket.keys]
+    turned = f" ({mentions(holders, 'and')})" if holders else ""
+    wanted = view.other_approvers + ([] if ticket.requester in holders else [ticket.requester])
+    missing = max(1, needed - len(holders))
+    if not any(id.startswith("S") for id in wanted) and len(wanted) < missing:
+        return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. `access` names too few approvers to finish."
+    who = "Waiting for" if missing == 1 else f"Waiting for {missing} of"
+    return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. {who} {mentions(wanted)}."
+
+
+def _at_work(view: View) -> str:
+    ticket = view.ticket
+    by = mention(ticket.pressed_by) if ticket.pressed_by[:1].isupper() else "secondkey"
+    if ticket.held:
+        return f"⏸️ *Paused* by {by}." if ticket.control is Control.PAUSE else f"⏸️ *Paused.* {prose(ticket.held)}"
+    match ticket.control:
+        case Control.PAUSE:
+            return f"⏸️ *Pausing* for {by}, once what is in flight has landed."
+        case Control.STOP:
+            return f"⏹️ *Stopping* for {by}, once it is safe to."
+        case Control.ROLL_BACK:
+            return f"↩️ *Rolling back* for {by}."
+    if ticket.executed:
+        return "▶️ *Running.* Progress is in the thread."
+    return f"⏳ {prose(ticket.progress.phase, 300) if ticket.progress else 'Starting'}…"
+
+
+def _ending(view: View) -> str:
+    ticket, preview = view.ticket, view.preview
+    text = prose(ticket.receipt.text) if ticket.receipt else "Nothing was changed."
+    by = f" by {mention(ticket.ended_by)}" if ticket.ended_by[:1].isupper() else ""
+    match ticket.state:
+        case State.SHOWN if preview and preview.nothing_to_do:
+            return "✅ *Nothing to do.*"
+        case State.SHOWN if preview and preview.blocked:
+            return f"🚫 *Cannot be approved.* {prose(preview.blocked)}"
+        case State.SHOWN:
+            return "👀 *Preview only.* secondkey is read-only, so nothing can be approved."
+        case State.DONE:
+            return f"✅ *Done* in {duration(view.elapsed)}. {text}"
+        case State.REJECTED:
+            return f"🚫 *Rejected*{by}. Nothing was changed."
+        case State.LAPSED:
+            return "⌛ *Lapsed* before it could start. Nothing was changed."
+        case State.SUPERSEDED:
+            return "⏭️ *Superseded* by a newer request. Nothing was changed, and its keys are void."
+        case State.OUTDATED:
+            return "🔄 *Out of date:* it is no longer what the keys approved. Nothing was changed. A new card follows."
+        case State.STOPPED:
+            return f"⏹️ *Stopped*{by}. {text}"
+        case State.ROLLED_BACK:
+            return f"↩️ *Rolled back*{by}. {text}"
+        case State.INTERRUPTED:
+            return f"❓ *Interrupted.* {text}"
+        case _:
+            return f"❌ *Failed.* {text}"
