@@ -1,0 +1,80 @@
+"""The third layer: what nothing marks as secret, but commonly is."""
+
+import re
+from functools import lru_cache
+
+_SECRET_WORD = re.compile(
+    r"passw(or)?d|passphrase|secret|credential|connection_?string|apikey|authorization|kube_?config"
+    r"|(^|_)(pass|pwd|pw|psk|dsn|pat|auth|bearer|cookie|webhook|salt)(_|$)|token(_|\d|$)"
+    r"|(api|private|access|shared|signing|license|licence|master|account|client|encryption|app|sas|primary|secondary"
+    r"|routing|integration|service|session|hmac|ssh|tls|raw)_?key(_|\d|$)"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(arns?|ids?|names?|version|length|enabled|policy|type|ttl|mode|method|count|days|file|path|ref|role|scopes?"
+    r"|validity|units|algorithm|format|source|status|endpoint|self_link|strategy)$"
+)
+_SCRIPTS = {
+    *("user_data", "user_data_base64", "userdata", "custom_data", "metadata_startup_script", "startup_script"),
+    *("cloud_init", "cloud_config"),
+}
+_SETTINGS = {
+    *("env", "envs", "env_vars", "env_variables", "environment", "environment_variable", "environment_variables"),
+    *("build_environment_variables", "runtime_environment_variables", "variables", "app_settings", "headers"),
+    *("http_headers", "request_headers", "custom_header", "custom_headers", "default_arguments", "metadata"),
+}
+_BY_TYPE = {
+    "helm_release": {"values", "set", "set_list", "set_sensitive", "manifest", "resources", "notes"},
+    "aws_ssm_parameter": {"value"},
+    "aws_cloudformation_stack": {"parameters"},
+    "google_compute_project_metadata_item": {"value"},
+    "cloudinit_config": {"content", "rendered"},
+    "kubernetes_secret": {"data", "binary_data"},
+    "kubernetes_secret_v1": {"data", "binary_data"},
+    "kubernetes_manifest": {"data", "string_data"},
+    "kubectl_manifest": {"yaml_body", "yaml_body_parsed"},
+}
+LABELS = {"tags", "tags_all", "labels", "effective_labels", "terraform_labels", "resource_labels", "annotations"}
+
+_SECRET_VALUE = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)"
+    r"|(?<=://)[^\s/@:]*:[^\s/]+(?=@)|(?<=https://)[\w-]{20,}(?=@)|[\w.-]{1,64}:[^\s@/]{1,256}(?=@tcp\()"
+    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{35}|\bya29\.[\w.-]{20,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|\b(?:xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|npm_|SG\.)[\w.-]{16,}"
+    r"|(?<=hooks\.slack\.com/)[\w/]+|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=\bBasic )[\w+/]{16,}=*"
+)
+# `password=…`, `"api_key": "…"`, `token: …`, `--password …`. An ARN's `:secret:name` is none of them.
+_ASSIGNMENT = re.compile(
+    r"""(?:passw(?:or)?d|pwd|secret|token|(?:api|access|account|private|secret)[_-]?key|\bsig(?:nature)?)"""
+    r"""(?:\\?["']?\s{0,8}=\s{0,8}|\\?["']:\s{0,8}|:\s{1,8}(?=["']|\S+[ \t]*$))|--(?:password|token|api-key)\s""",
+    re.I | re.M,
+)
+_ASSIGNED = re.compile(r"""\\?"(?:[^"\\]|\\[^"])+\\?"|'[^']+'|[^\s"';,&]+""")
+
+
+@lru_cache(maxsize=8192)
+def _snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+", "_", name).lower()
+
+
+@lru_cache(maxsize=8192)
+def names_a_secret(name: str) -> bool:
+    snake = _snake(name)
+    return bool(_SECRET_WORD.search(snake)) and not _ABOUT_A_SECRET.search(snake)
+
+
+@lru_cache(maxsize=8192)
+def carries_secrets(resource_type: str, name: str, scalar: bool) -> bool:
+    """Scripts and bags of settings. A lone `environment = "prod"` is neither."""
+    snake = _snake(name)
+    if snake in _SCRIPTS or snake in _BY_TYPE.get(resource_type, ()):
+        return True
+    return snake in _SETTINGS and not scalar and not (snake == "metadata" and resource_type.startswith("kube"))
+
+
+def secret_spans(text: str) -> list[tuple[int, int]]:
+    """Where `text` holds something shaped like a credential."""
+    if len(text) < 8:
+        return []
+    spans = [match.span() for match in _SECRET_VALUE.finditer(text)]
+    values = (_ASSIGNED.match(text, match.end()) for match in _ASSIGNMENT.finditer(text))
+    return spans + [value.span() for value in values if value]

@@ -1,0 +1,1 @@
+"""Running git and Terraform for a configured project."""

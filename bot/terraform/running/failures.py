@@ -1,0 +1,38 @@
+"""For each way that Terraform fails: the cause, and the next step."""
+
+import re
+from collections.abc import Sequence
+
+from bot.terraform.running.output import Diagnostic
+from bot.wording import code
+
+_ADVICE = {
+    "Saved plan is stale|does not match the given state": "The state has changed since this plan was made. Plan again.",
+    "No value for required variable": "Give it a value through the project's `var_files`, `env` or `pass_env`.",
+    "No valid credential sources|could not find default credentials|ExpiredToken|InvalidClientTokenId": (
+        "The worker has no working cloud credentials. Check them, and the project's `account`."
+    ),
+    "Instance cannot be destroyed|prevent_destroy": "If destroying it is intended, take `prevent_destroy` out first.",
+    "Failed to download module": "Check the module's `source`, and that the worker's git credentials can read it.",
+    "Unsupported (Terraform|OpenTofu) Core version": (
+        "The worker's version is not one that `required_version` allows. Point the project's `binary` at one that is."
+    ),
+    "Saving a generated plan is currently not supported|Saved plans not allowed": (
+        "This backend runs plans remotely, which secondkey does not support. Set its execution mode to local."
+    ),
+}
+
+
+def holds_lock(errors: Sequence[Diagnostic]) -> bool:
+    return any("Error acquiring the state lock" in error.summary for error in errors)
+
+
+def next_step(errors: Sequence[Diagnostic], otherwise: str) -> str:
+    """Fixed words only, but for a lock's own id and holder."""
+    text = "\n".join(f"{error.summary}\n{error.detail}" for error in errors)
+    if holds_lock(errors):
+        lock = dict(re.findall(r"^\s+(ID|Who|Created):\s+(\S[^\n]*)", text, re.M))
+        holder = f" by {code(lock['Who'])} since {lock.get('Created', '?')[:19]}" if "Who" in lock else ""
+        release = code(f"terraform force-unlock {lock.get('ID', '<id>')}")
+        return f"The state is locked{holder}. Wait for that run to end or, if you know it is dead, run {release}."
+    return next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, text)), otherwise)

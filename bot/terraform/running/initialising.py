@@ -1,0 +1,156 @@
+"""`init`: skipping it where that is safe, and finding a lasting home for local state."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from bot.config import Project
+from bot.model import Problem
+from bot.terraform.running.tool import FLAG, Tool
+from bot.wording import code, did_you_mean, names
+
+_LOCK_FILE = ".terraform.lock.hcl"
+_OVERRIDE = "zz_secondkey_override.tf.json"
+_PINNED = re.compile(r"[?&]ref=[0-9a-f]{40}(&|$)")
+
+
+class Initialiser:
+    """Terraform notices by itself a changed backend block, module source or provider. This covers the rest."""
+
+    def __init__(self, tool: Tool, project: Project, kept_state: Path, rehearsal: bool = False) -> None:
+        self._tool = tool
+        self._project = project
+        self._kept_state = kept_state
+        self._rehearsal = rehearsal
+        self._data = tool.directory / ".terraform"
+        self._note = self._data / "secondkey.json"
+        self._lock_file = tool.directory / _LOCK_FILE
+        self._committed_lock = self._lock_file.read_text() if self._lock_file.exists() else None
+
+    @property
+    def keeps_state(self) -> bool:
+        return (self._tool.directory / _OVERRIDE).exists()
+
+    def reuse(self) -> bool:
+        """Pick up the last `init`, unless a fresh clone could get something else."""
+        note = _read(self._note)
+        if not note or note["inputs"] != self._inputs(bool(note["override"])):
+            return False
+        if self._committed_lock is None and note["lock"]:
+            return False  # with no lock file, a fresh clone takes the newest providers
+        if note["lock"]:
+            self._lock_file.write_text(note["lock"])
+        if note["override"]:
+            (self._tool.directory / _OVERRIDE).write_text(note["override"])
+        if any(not _is_local(source) and not _PINNED.search(source) for source in self._modules("Source")):
+            self._tool.output("get", update=FLAG)
+        return True
+
+    def initialise(self) -> None:
+        override = self._tool.directory / _OVERRIDE
+        for stale in (self._note, override, self._data / "terraform.tfstate"):
+            stale.unlink(missing_ok=True)
+        shutil.rmtree(self._data / "modules", ignore_errors=True)  # a moving ref is fetched again
+        settings = self._project.backend_config
+        if not self._rehearsal:
+            self._init(settings if isinstance(settings, dict) else list(settings))
+        if local := self._lasting_local_backend():
+            override.write_text(json.dumps({"terraform": {"backend": {"local": local}}}))
+            self._init(None)
+        elif _has_resources(self.state_file):
+            raise Problem(
+                f"This project now has a backend, but its state is still on the worker, in {code(self.state_file)}. "
+                "Nothing was changed. Upload that with `terraform state push`, then delete the file."
+            )
+        note = {"inputs": self._inputs(bool(local)), "lock": _text(self._lock_file), "override": _text(override)}
+        self._data.mkdir(exist_ok=True)
+        self._note.write_text(json.dumps(note))
+
+    def check_workspace(self) -> None:
+        """Unchecked, a mistyped workspace plans against an empty state."""
+        wanted = self._project.workspace
+        if wanted == "default" or self._rehearsal:
+            return
+        known = self._tool.output("workspace list").decode().replace("*", " ").split()
+        if wanted not in known:
+            where = f"the directory {code(self.state_file.parent)}"
+            step = where if self.keeps_state else f"it with {code('terraform workspace new ' + wanted)}"
+            raise Problem(
+                f"There is no workspace {code(wanted)}, only {names(known)}.{did_you_mean(wanted, known)} "
+                f"Nothing was changed. Correct the project's `workspace`, or create {step}."
+            )
+
+    @property
+    def state_file(self) -> Path:
+        """Where state is kept when the project's backend would keep it in the checkout."""
+        workspace = self._project.workspace
+        return self._kept_state / ("" if workspace == "default" else workspace) / "terraform.tfstate"
+
+    def module_directories(self) -> list[Path]:
+        """The project's own, and those of the modules that live in its repository."""
+        found = (Path(os.path.normpath(self._tool.directory / path)) for path in self._modules("Dir"))
+        return list({self._tool.directory, *(path for path in found if not path.is_relative_to(self._data))})
+
+    def _init(self, backend_config: dict[str, str] | list[str] | None) -> None:
+        upgrade = FLAG if self._committed_lock is None else None
+        cache = self._tool.environment.get("TF_PLUGIN_CACHE_DIR")
+        with FileLock(Path(cache) / ".secondkey.lock") if cache else nullcontext():  # one writer at a time
+            self._tool.output("init", input=False, reconfigure=FLAG, upgrade=upgrade, backend_config=backend_config)
+
+    def _lasting_local_backend(self) -> dict[str, str] | None:
+        """The checkout is wiped before each plan, so state that would live in it is moved out."""
+        backend = _read(self._data / "terraform.tfstate").get("backend") or {"type": "local"}
+        if backend["type"] != "local":
+            return None
+        given = {key: value for key, value in (backend.get("config") or {}).items() if value}
+        workspace = self._project.workspace
+        in_workspace = f"{given.get('workspace_dir', 'terraform.tfstate.d')}/{workspace}/terraform.tfstate"
+        place = Path(given.get("path", "terraform.tfstate") if workspace == "default" else in_workspace)
+        if place.is_absolute():
+            return None
+        if not self._rehearsal and _has_resources(self._tool.directory / place):
+            raise Problem(
+                f"The state is a file in the repository, {code(place)}, and secondkey cannot commit to it. "
+                "Nothing was changed. Move the state to a backend."
+            )
+        self._kept_state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return {"path": str(self._kept_state / "terraform.tfstate"), "workspace_dir": str(self._kept_state)}
+
+    def _inputs(self, overridden: bool) -> str:
+        directory, settings = self._tool.directory, self._project.backend_config
+        files = [] if isinstance(settings, dict) else [_text(directory / name) for name in settings]
+        if overridden:  # the override would hide a backend that has been added since
+            sources = (_text(path) for pattern in ("*.tf", "*.tf.json", "*.tofu") for path in directory.glob(pattern))
+            files += sorted(text for text in sources if re.search(r'\bbackend"?\s*[":\w]|\bcloud"?\s*[{:]', text))
+        inputs = [self._project.model_dump_json(), self._committed_lock, str(self._kept_state), files]
+        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+    def _modules(self, field: str) -> list[str]:
+        return [module[field] for module in _read(self._data / "modules" / "modules.json").get("Modules", ())]
+
+
+def _is_local(source: str) -> bool:
+    return source in ("", ".", "..") or source.startswith(("./", "../"))
+
+
+def _text(path: Path) -> str:
+    return path.read_text(errors="replace") if path.is_file() else ""
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(_text(path)))
+    except ValueError:
+        return {}
+
+
+def _has_resources(state: Path) -> bool:
+    found = _read(state)
+    return bool(found.get("resources") or found.get("encrypted_data"))

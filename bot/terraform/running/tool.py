@@ -1,0 +1,96 @@
+"""The `terraform` or `tofu` program, in one directory."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from python_terraform import IsFlagged, Terraform
+
+from bot.model import Problem, Stopped
+from bot.terraform.reading.document import State
+from bot.terraform.reading.harvest import state_secrets
+from bot.terraform.reading.plan import Plan
+from bot.terraform.reading.secrets import DISTINCT, Secrets
+from bot.terraform.running.failures import next_step
+from bot.terraform.running.output import diagnostics, event, scrubbed
+from bot.terraform.running.process import Exit, Processes
+from bot.wording import code
+
+FLAG = IsFlagged
+LOCK_TIMEOUT = "3s"
+_BEFORE_A_WORKSPACE = ("init", "get", "workspace list")
+
+
+class _CommandLines(Terraform):  # type: ignore[misc]
+    """python-terraform builds the command lines. It cannot stream or limit the environment, so it runs nothing."""
+
+    def read_state_file(self, file_path: str | None = None) -> None:
+        """Its constructor would otherwise load whatever state lies in the current directory."""
+
+
+class Tool:
+    def __init__(
+        self,
+        binary: str,
+        workspace: str,
+        directory: Path,
+        processes: Processes,
+        environment: Mapping[str, str],
+        secrets: Secrets,
+    ) -> None:
+        self.directory = directory
+        self.environment = environment
+        self._workspace = workspace
+        self.plan: Plan | None = None
+        self._known = secrets
+        self._lines = _CommandLines(terraform_bin_path=binary)
+        self._processes = processes
+
+    @property
+    def secrets(self) -> Secrets:
+        """All that the job has learnt of so far. Gathering a plan's is slow, so ask only with something to scrub."""
+        return self._known.plus(self.plan.secrets) if self.plan else self._known
+
+    def run(
+        self,
+        command: str,
+        *arguments: str,
+        on_event: Callable[[dict[str, Any]], None] | None = None,
+        stoppable: bool = True,
+        **options: Any,
+    ) -> Exit:
+        line = self._lines.generate_cmd_string(command, *arguments, no_color=FLAG, **options)
+        on_line = (lambda text: on_event(event(text))) if on_event else None
+        # Some backends would create a mistyped workspace, so it is not named until it has been found in the list.
+        chosen = {} if command in _BEFORE_A_WORKSPACE else {"TF_WORKSPACE": self._workspace}
+        environment = {**self.environment, **(chosen if self._workspace != "default" else {})}
+        return self._processes.run(line, self.directory, environment, on_line, stoppable)
+
+    def output(self, command: str, *arguments: str, **options: Any) -> bytes:
+        """For a command that changes nothing when it fails."""
+        return self.checked(self.run(command, *arguments, **options), command).stdout
+
+    def checked(self, result: Exit, command: str) -> Exit:
+        if result.stopped:
+            raise Stopped("Nothing was changed.")
+        if result.status:
+            errors = diagnostics(result)
+            step = next_step(errors, "Mend the error, then run the command again.")
+            lines = scrubbed(errors, self.secrets) or [f"It printed no error, and ended with status {result.status}."]
+            raise Problem(f"{code(command)} did not succeed, and nothing was changed. {step}", lines)
+        return result
+
+    def learn_secrets_in_state(self) -> None:
+        """An error may quote a secret that no plan holds, such as a password that this very apply made up."""
+        shown = self.run("show", json=FLAG, stoppable=False)
+        if shown.status == 0:
+            self._known = self._known.plus(state_secrets(msgspec.json.decode(shown.stdout, type=State)))
+
+    def distrust_variable_files(self, files: list[Path]) -> None:
+        """With no plan to say which variables are sensitive, take every value for one."""
+        for file in {*files, *self.directory.glob("*.tfvars"), *self.directory.glob("*.tfvars.json")}:
+            text = file.read_text(errors="replace") if file.is_file() else ""
+            values = re.findall(r'"((?:[^"\\\n]|\\.)*)"', text) + re.findall(r"=\s*([^\s\"]+)", text)
+            self._known = self._known.plus(value for value in values if len(value) >= DISTINCT)
