@@ -23,7 +23,7 @@ class Aws:
 
     def __exit__(self, *_: object) -> None:
         from moto.core.base_backend import BackendDict
-        from moto.core.models import reset_model_data
+        from moto.core.model_instances import reset_model_data
 
         self._server.stop()
         BackendDict.reset()

@@ -1,0 +1,73 @@
+"""`secondkey demo`: the real bot and real Terraform, behind a page that works like a Slack channel."""
+
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from bot.config import Config
+from bot.model import Command
+from bot.sandbox import scenes
+from bot.sandbox.programs import terraform_settings
+from bot.sandbox.repository import Repository
+from bot.sandbox.slack import Person, Slack
+from bot.sandbox.stack import Stack, offline_environment
+from bot.slack.manifest import SCOPES, manifest
+
+PEOPLE = [
+    Person("U0REQUESTER", "Requester", "May ask, and holds a key to their own requests"),
+    Person("U0APPROVER", "Approver", "In the approvers' group"),
+    Person("U0VISITOR", "Visitor", "Has no access"),
+]
+ACCESS = {"requesters": ["U0REQUESTER", "S0SRE"], "approvers": ["U0APPROVER"], "channels": ["C0OPS"]}
+
+
+def run_demo(port: int, commands: Mapping[str, Command], clouds: bool) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with ExitStack() as running:
+        directory = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="secondkey-demo-")))
+        environment = offline_environment(directory)
+        repo = Repository(directory / "infra", environment)
+        scenes.web(repo, directory / "web.tfstate")
+        slack = running.enter_context(_slack(port, commands))
+        stack = Stack(directory, slack, environment)
+        running.callback(stack.kill)
+        config: dict[str, Any] = {
+            "access": ACCESS,
+            "projects": {name: {"repo": str(repo.path), "dir": name} for name in ("web", *(["masters"] * clouds))},
+        }
+        aws = None
+        if clouds:
+            from bot.sandbox.aws.server import Aws
+
+            aws = running.enter_context(Aws())
+            stack.environment |= aws.environment
+        stack.configure(config)
+        stack.start("run")
+        print(f"\nThe demo is at {slack.url}\nType /plan web there. Ctrl-C ends the demo and removes its files.\n")
+        print(f"The sample repository is {repo.path}, and the bot's log is {stack.log}.", flush=True)
+        try:
+            if aws:
+                terraform_settings(Path(environment["TF_CLI_CONFIG_FILE"]), "aws")
+                scenes.masters(repo, directory / "masters.tfstate", aws)
+                print("Also ready: /plan masters, on the real AWS provider.", flush=True)
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            pass
+
+
+def _slack(port: int, commands: Mapping[str, Command]) -> Slack:
+    listed = manifest(Config(), commands)["features"]["slash_commands"]
+    return Slack(
+        people=PEOPLE,
+        groups={"S0SRE": ["U0APPROVER"]},
+        channels={"C0OPS": "ops"},
+        scopes=SCOPES,
+        commands={item["command"]: (item["description"], item["usage_hint"]) for item in listed},
+        hints=["/plan web", "/plan masters", "/secondkey help"],
+        port=port,
+    )

@@ -1,0 +1,41 @@
+"""Terraform projects, each applied once and then changed, so that its next plan has a story to tell."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bot.sandbox.repository import Repository
+
+if TYPE_CHECKING:
+    from bot.sandbox.aws.server import Aws
+
+
+def sample(name: str, state: Path, **variables: object) -> dict[str, str]:
+    """The files of a sample project, with its state kept outside the repository."""
+    return {
+        f"{name}/main.tf": (files("bot.sandbox") / "samples" / name / "main.tf").read_text(),
+        f"{name}/backend.tf": f'terraform {{\n  backend "local" {{\n    path = "{state}"\n  }}\n}}\n',
+        f"{name}/terraform.tfvars": "".join(f"{key} = {json.dumps(value)}\n" for key, value in variables.items()),
+    }
+
+
+def web(repo: Repository, state: Path) -> None:
+    """A new machine type replaces the workers. A password changes too, and must not show."""
+    before = {"machine_type": "e2-standard-2", "replicas": 1, "cache_ttl": 60, "database_password": "demo-secret-one"}
+    repo.commit(sample("web", state, **before), "Add the web service")
+    repo.terraform("web", "init")
+    repo.terraform("web", "apply", "-auto-approve", "-var=boot_seconds=0")
+    after = {"machine_type": "e2-standard-4", "replicas": 3, "cache_ttl": 300, "database_password": "demo-secret-two"}
+    repo.commit(sample("web", state, **after), "Give web bigger workers before the sale", "Requester")
+
+
+def masters(repo: Repository, state: Path, aws: "Aws") -> None:
+    """`count` went from 3 to 6, the first three machines were terminated by hand, and `count` went back to 3."""
+    repo.commit(sample("masters", state, masters=6), "Add three masters on the new version")
+    repo.terraform("masters", "init")
+    repo.terraform("masters", "apply", "-auto-approve", **aws.environment)
+    [resource] = json.loads(state.read_text())["resources"]
+    old = [item["attributes"]["id"] for item in resource["instances"] if item["index_key"] < 3]
+    aws.client("ec2").terminate_instances(InstanceIds=old)
+    repo.commit(sample("masters", state, masters=3), "Go back to three masters", "Requester")
