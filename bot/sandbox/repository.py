@@ -5,7 +5,13 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_COMMITTER_NAME": "Demo", "GIT_COMMITTER_EMAIL": "demo@example.com"}
+_GIT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_AUTHOR_NAME": "Demo",
+    "GIT_AUTHOR_EMAIL": "demo@example.com",
+    "GIT_COMMITTER_NAME": "Demo",
+    "GIT_COMMITTER_EMAIL": "demo@example.com",
+}
 
 
 class Repository:

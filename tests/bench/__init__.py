@@ -17,8 +17,16 @@ class Row:
         ratio = self.ours / self.peer
         limits = [(ratio, self.most_ratio, "×"), (self.ours, self.most, f" {self.unit}")]
         targets = [
-            f"at most {limit:.3g}{unit}: {'met' if value <= limit else 'MISSED'}" for value, limit, unit in limits if limit
+            f"at most {limit:.3g}{unit}: {'met' if value <= limit else 'MISSED'}"
+            for value, limit, unit in limits
+            if limit
         ]
         ours, peer = (f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in (self.ours, self.peer))
-        cells = (self.what, f"{ours} {self.unit}", f"{peer} {self.unit}, {self.peer_name}", f"{ratio:.2f}", "; ".join(targets))
+        cells = (
+            self.what,
+            f"{ours} {self.unit}",
+            f"{peer} {self.unit}, {self.peer_name}",
+            f"{ratio:.2f}",
+            "; ".join(targets),
+        )
         return f"| {' | '.join(cells)} |"

@@ -74,7 +74,7 @@ def mig_templates(values: dict[str, Any]) -> set[Any]:
     """The names of a managed instance group's templates. A URL may be full, partial or carry a `?uniqueId=`."""
     versions = values.get("version")
     urls = [at(version, "instance_template") for version in versions] if isinstance(versions, list) else [versions]
-    return {url.partition("?")[0].rpartition("/")[2] if isinstance(url, str) else url for url in urls if url}
+    return {url.partition("?")[0].rpartition("/")[2] if isinstance(url, str) else UNKNOWN for url in urls if url}
 
 
 def rolls_by_itself(group: Change) -> bool:

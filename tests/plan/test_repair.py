@@ -1,0 +1,30 @@
+"""Repairing a shifted `count`, on resources that need no provider."""
+
+from tests.harness import REQUESTER
+
+CODE = 'resource "terraform_data" "node" {\n  count = %d\n  triggers_replace = %s\n}\n'
+
+
+def repair_card(bot, argument):
+    bot.project(CODE % (2, argument), applied=CODE % (4, argument))
+    bot.repo.terraform("web", "state", "rm", "terraform_data.node[0]", "terraform_data.node[1]")
+    bot.launch()
+    bad = bot.ask("/plan web")
+    return bot.next_card(lambda: bot.slack.click(REQUESTER, bad, "Repair state"))
+
+
+def test_an_argument_that_follows_the_index_is_pointed_out_before_any_key(bot):
+    card = repair_card(bot, "count.index")
+    assert "2 resources would still be replaced" in card.content
+    assert "~ triggers_replace = 2 -> 0   # forces replacement" in card.content
+    ids = [node["id"] for node in bot.state()["node"]]
+    assert bot.approve(card).buttons == ["Plan again"]
+    assert [node["id"] for node in bot.state()["node"]] == ids
+
+
+def test_a_state_written_since_the_preview_is_not_overwritten(bot):
+    card = repair_card(bot, '"same"')
+    bot.repo.terraform("web", "taint", "terraform_data.node[3]")
+    written = bot.state_file().read_text()
+    assert "The state has changed since this preview" in bot.approve(card, until="*Failed.*").content
+    assert bot.state_file().read_text() == written
