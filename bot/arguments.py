@@ -23,10 +23,13 @@ class Syntax:
     options: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     repeatable: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    """Positionals that may be left off the end."""
 
     def __str__(self) -> str:
         return " ".join(
             [f"<{name}>" for name in self.positionals]
+            + [f"[<{name}>]" for name in self.optional]
             + [f"[{name}=]" for name in self.options]
             + [f"[{name}]" for name in self.flags]
         )
@@ -66,7 +69,9 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
             value = value if equals else "yes"
         elif key in syntax.options and (dashed or equals):
             value = value if equals else next(words, "")
-        elif wanted and not dashed and (positionals or not equals):  # a label selector has an `=` of its own
+        elif (
+            len(positionals) < len(syntax.positionals + syntax.optional) and not dashed and (positionals or not equals)
+        ):  # a label selector has an `=` of its own
             positionals.append(word)
             continue
         else:

@@ -160,6 +160,15 @@ class Config(Settings):
         """What people type to run `command`."""
         return "/" + self.commands.get(command, command).lstrip("/")
 
+    @property
+    def home_slash(self) -> str:
+        return self.slash(HOME_COMMAND)
+
+    def matching(self, target: str) -> list[str]:
+        """`account:*` stands for every account."""
+        every = [known for known in self.targets if known.startswith(target[:-1])] if target.endswith(":*") else []
+        return every or [target]
+
     def access_to(self, target: str) -> Access:
         """A target's own lists replace the shared ones, and its numbers can only raise them.
 

@@ -55,7 +55,7 @@ class Request(Struct, frozen=True):
 
     command: str
     target: str
-    """Whose `access` applies: `project:web`, `cluster:prod` or `account:prod`."""
+    """Whose `access` applies: `project:web`, `cluster:prod` or `account:prod`. `account:*` is every account."""
     subject: str
     """The object acted on, as the card names it. A new request for the same command and subject supersedes the old."""
     arguments: dict[str, Any] = {}
@@ -188,4 +188,9 @@ class Command:
     discard: Callable[[Preview, Path], None] = lambda preview, home: None
     """Remove what a spent or lapsed preview left in the worker's directory."""
     listed: bool = True
-    """False for a command that only an `Offer` starts."""
+    """False for a command with no slash command of its own."""
+    home_verb: bool = False
+    """Typed as `/secondkey <name>`."""
+
+    def typed_as(self, config: Config) -> str:
+        return config.slash(self.name) if self.listed else f"{config.home_slash} {self.name}"

@@ -21,4 +21,5 @@ COMMAND = Command(
     still_current=plan.still_current,
     discard=plan.discard,
     listed=False,
+    home_verb=True,
 )

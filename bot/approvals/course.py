@@ -26,6 +26,7 @@ class Course:
     def open(
         self,
         request: Request,
+        command: str,
         text: str,
         requester: str,
         channel: str,
@@ -35,6 +36,7 @@ class Course:
         ticket = Ticket(
             uid=secrets.token_hex(8),
             request=request,
+            command=command,
             text=text,
             requester=requester,
             channel=channel,
@@ -42,7 +44,7 @@ class Course:
             replaces=replaces,
         )
         ticket = self.ledger.add(ticket, delivery)
-        self.record(ticket, BOT if replaces else requester, "requested", f"/{request.command} {text}")
+        self.record(ticket, BOT if replaces else requester, "requested", ticket.typed)
         return ticket
 
     def supersede_others(self, ticket: Ticket) -> None:
@@ -130,7 +132,9 @@ class Course:
         """The world no longer matches the keys: close the card, and put the new preview on another."""
         superseded = self._superseded(ticket)
         self.end(ticket, State.OUTDATED)
-        fresh = self.open(ticket.request, ticket.text, ticket.requester, ticket.channel, None, replaces=ticket.id)
+        fresh = self.open(
+            ticket.request, ticket.command, ticket.text, ticket.requester, ticket.channel, None, replaces=ticket.id
+        )
         self.previewed(fresh, preview, worker, superseded)
 
     def finished(self, ticket: Ticket, receipt: Receipt) -> None:

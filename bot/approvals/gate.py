@@ -48,17 +48,18 @@ class Gate:
                 shared = self._config.access
                 raise _refusal("You are not on secondkey's `access` list.", "To be added, ask", shared.approvers)
 
-    def submit(self, request: Request, text: str, user: str, channel: str, delivery: str) -> Ticket:
+    def submit(self, request: Request, command: str, text: str, user: str, channel: str, delivery: str) -> Ticket:
         policy = self.policy([request.target])
-        with self._deciding(None, user, f"/{request.command} {text}: "):
+        with self._deciding(None, user, f"{command} {text}: "):
             if earlier := self._ledger.delivered(delivery):
                 return earlier
-            access, name = policy.accesses[0], code(request.target.partition(":")[2])
+            kind, _, name = request.target.partition(":")
+            access, name = policy.asked[0], f"every {kind}" if name == "*" else code(name)
             if not policy.may_request(user):
                 raise _refusal(f"You are not a requester for {name}.", "Those who are:", access.requesters)
             if not policy.allows_channel(channel):
                 raise _refusal(f"Requests for {name} are not taken in this channel.", "Use", access.channels or ())
-            ticket = self._course.open(request, text, user, channel, delivery)
+            ticket = self._course.open(request, command, text, user, channel, delivery)
             self._course.supersede_others(ticket)
             return ticket
 

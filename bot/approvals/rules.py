@@ -1,6 +1,6 @@
 """Who may do what, how many keys it takes, and whose turn it is. Pure functions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.approvals.tickets import State, Ticket
@@ -16,11 +16,16 @@ class Policy:
     """The access rules of every target that a request touches. A person must satisfy them all."""
 
     accesses: tuple[Access, ...]
+    asked: tuple[Access, ...]
+    """Those of the request's own target, which decide who may ask, and where."""
     roster: Roster = field(default_factory=dict)
 
     @classmethod
-    def of(cls, config: Config, targets: Iterable[str]) -> "Policy":
-        return cls(tuple(dict.fromkeys(map(config.access_to, targets))))
+    def of(cls, config: Config, targets: Sequence[str]) -> "Policy":
+        def accesses(names: Sequence[str]) -> tuple[Access, ...]:
+            return tuple(dict.fromkeys(config.access_to(one) for name in names for one in config.matching(name)))
+
+        return cls(accesses(targets), accesses(targets[:1]))
 
     @property
     def groups(self) -> set[str]:
@@ -32,7 +37,7 @@ class Policy:
         return list(dict.fromkeys(id for access in self.accesses for id in access.approvers))
 
     def may_request(self, user: str) -> bool:
-        return self._among(user, self.accesses[0].requesters)
+        return all(self._among(user, access.requesters) for access in self.asked)
 
     def may_approve(self, user: str) -> bool:
         return all(self._among(user, access.approvers) for access in self.accesses)
@@ -42,8 +47,7 @@ class Policy:
         return any(self._among(user, access.requesters + access.approvers) for access in self.accesses)
 
     def allows_channel(self, channel: str) -> bool:
-        channels = self.accesses[0].channels
-        return channels is None or channel in channels
+        return all(access.channels is None or channel in access.channels for access in self.asked)
 
     def _among(self, user: str, ids: Sequence[str]) -> bool:
         return any(user == id or user in self.roster.get(id, ()) for id in ids)

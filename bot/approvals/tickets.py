@@ -54,6 +54,8 @@ class Ticket(Struct, frozen=True, kw_only=True):
     uid: str
     """Names the ticket in buttons and workflows, where an id from a lost or restored ledger could mean another."""
     request: Request
+    command: str
+    """As it is typed: `/plan`, or `/secondkey unlock`."""
     text: str
     requester: str
     channel: str
@@ -76,6 +78,10 @@ class Ticket(Struct, frozen=True, kw_only=True):
     ended_by: str = ""
     receipt: Receipt | None = None
     replaces: int | None = None
+
+    @property
+    def typed(self) -> str:
+        return f"{self.command} {self.text}".strip()
 
     @property
     def locks(self) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ def carry_out(order: wire.Order, command: Command, job: Job, worker: str) -> wir
             return _execute(order, command, job)
         if job.control() is Control.STOP:
             raise Stopped("It had not begun, so nothing was changed.")
-        if order.request.target not in job.config.targets:
+        if job.config.matching(order.request.target)[0] not in job.config.targets:
             raise Problem(
                 f"The worker's config has no {code(order.request.target)}. Nothing was changed. "
                 "Give `serve` and every worker the same config, and restart them."

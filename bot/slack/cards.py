@@ -61,7 +61,7 @@ def buttons(view: View) -> list[Block]:
     for control in controls_offered(view.ticket):
         style = {Control.STOP: "danger", Control.RUN: "primary"}.get(control, "")
         result.append(button(CONTROL_LABELS[control], f"control:{control}", uid, style))
-    return result + [button(offer.label, f"offer:{offer.label}", uid) for offer in view.offers]
+    return result + [button(offer.label, f"offer:{offer.label}", uid) for offer in view.offers[:20]]
 
 
 def _contents(view: View, always: bool = False) -> tuple[tuple[Section, ...], tuple[Section, ...]]:
@@ -82,7 +82,7 @@ def _steps(preview: Preview) -> list[Section]:
 
 def _footer(view: View) -> str:
     ticket = view.ticket
-    parts = [f"#{ticket.id}", prose(code(view.typed(ticket)), 400), f"asked by {mention(ticket.requester)}"]
+    parts = [f"#{ticket.id}", prose(code(ticket.typed), 400), f"asked by {mention(ticket.requester)}"]
     if ticket.replaces:
         parts.append(f"takes the place of #{ticket.replaces}")
     if ticket.state is State.WAITING and ticket.terms:

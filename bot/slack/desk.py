@@ -12,7 +12,6 @@ from bot.approvals.course import Course
 from bot.approvals.gate import Gate, Refused
 from bot.approvals.tickets import Ticket
 from bot.arguments import read_arguments
-from bot.config import HOME_COMMAND
 from bot.model import Command, Control, Problem
 from bot.slack.blocks import Block, mention, mentions, plain, prose, section
 from bot.slack.groups import Groups
@@ -79,13 +78,14 @@ class Desk:
     def _command(self, delivery: str, body: dict[str, Any]) -> None:
         user, text = body["user_id"], _as_typed(body.get("text", ""))
         self._gate.admit(user)
-        if body["command"] == self._config.slash(HOME_COMMAND):
-            self._replies.whisper(body, overview(text, user, self._course, self._gate, self._commands))
-            return
+        verb, rest = [*text.split(maxsplit=1), "", ""][:2]
         for command in self._commands.values():
-            if command.listed and self._config.slash(command.name) == body["command"]:
-                self._submit(command, text, user, body["channel_id"], delivery, body)
-                return
+            if command.listed and command.typed_as(self._config) == body["command"]:
+                return self._submit(command, text, user, body["channel_id"], delivery, body)
+            if command.home_verb and command.typed_as(self._config) == f"{body['command']} {verb.lower()}":
+                return self._submit(command, rest, user, body["channel_id"], delivery, body)
+        if body["command"] == self._config.home_slash:
+            return self._replies.whisper(body, overview(text, user, self._course, self._gate, self._commands))
         raise Problem(f"{code(body['command'])} is not in my config. Update the app from `secondkey manifest`.")
 
     def _submit(
@@ -96,7 +96,7 @@ class Desk:
         except Problem as problem:
             raise Problem(problem.text, [f"Usage: {code(usage(command, self._config))}"]) from None
         self._replies.expect_card(delivery, body)
-        self._gate.submit(request, " ".join(text.split()), user, channel, delivery)
+        self._gate.submit(request, command.typed_as(self._config), text.strip(), user, channel, delivery)
 
     def _click(self, delivery: str, body: dict[str, Any]) -> None:
         user, pressed = body["user"]["id"], body["actions"][0]

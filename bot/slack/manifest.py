@@ -18,7 +18,13 @@ SCOPES = [
 def manifest(config: Config, commands: Mapping[str, Command], url: str | None = None) -> dict[str, Any]:
     """For Socket Mode, unless `url` says where Slack should send requests."""
     listed = [(c.name, c.description, str(c.syntax)) for c in commands.values() if c.listed]
-    listed.append((HOME_COMMAND, "Get help, and see what secondkey is doing", " | ".join(VERBS)))
+    listed.append(
+        (
+            HOME_COMMAND,
+            "Get help, and see what secondkey is doing",
+            " | ".join([*VERBS, *(c.name for c in commands.values() if c.home_verb)]),
+        )
+    )
     return {
         "display_information": {"name": "secondkey", "description": "Changes infrastructure with two keys"},
         "features": {

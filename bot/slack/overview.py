@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from bot.approvals.course import Course
 from bot.approvals.gate import Gate
 from bot.approvals.tickets import OPEN
-from bot.config import HOME_COMMAND, Config
+from bot.config import Config
 from bot.model import Command, Problem
 from bot.slack.blocks import Block, context, mention, prose, section
 from bot.slack.status import status
@@ -18,7 +18,7 @@ _ROWS = 15
 
 
 def usage(command: Command, config: Config) -> str:
-    return f"{config.slash(command.name)} {command.syntax}"
+    return f"{command.typed_as(config)} {command.syntax}".strip()
 
 
 def overview(text: str, user: str, course: Course, gate: Gate, commands: Mapping[str, Command]) -> list[Block]:
@@ -32,8 +32,12 @@ def overview(text: str, user: str, course: Course, gate: Gate, commands: Mapping
 
 
 def _help(config: Config, commands: Mapping[str, Command]) -> list[Block]:
-    rows = [(usage(command, config), command.description) for command in commands.values() if command.listed]
-    rows += [(f"{config.slash(HOME_COMMAND)} {verb}", description) for verb, description in VERBS.items()]
+    rows = [
+        (usage(command, config), command.description)
+        for command in commands.values()
+        if command.listed or command.home_verb
+    ]
+    rows += [(f"{config.home_slash} {verb}", description) for verb, description in VERBS.items()]
     known: dict[str, Mapping[str, object]] = {
         "Projects": config.projects,
         "Clusters": config.clusters,
@@ -52,7 +56,7 @@ def _jobs(user: str, course: Course, gate: Gate) -> list[Block]:
     for ticket in tickets[:_ROWS]:
         view = View(ticket, None, course.config, time.time())
         where = f"by {mention(ticket.requester)} in {mention(ticket.channel)}"
-        blocks.append(section(f"#{ticket.id} {prose(code(view.typed(ticket)), 150)} {where}\n{status(view)}"))
+        blocks.append(section(f"#{ticket.id} {prose(code(ticket.typed), 150)} {where}\n{status(view)}"))
     if len(tickets) > _ROWS:
         blocks.append(context(f"… and {len(tickets) - _ROWS:,} more"))
     return blocks

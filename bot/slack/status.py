@@ -12,7 +12,7 @@ def status(view: View) -> str:
     match ticket.state:
         case State.QUEUED | State.APPROVED:
             if other := view.blocker:
-                behind = f"{mention(other.requester)}’s {prose(code(view.typed(other)), 200)} (#{other.id})"
+                behind = f"{mention(other.requester)}’s {prose(code(other.typed), 200)} (#{other.id})"
                 return f"⏳ *Queued* behind {behind}."
             return "⏳ *Queued.*"
         case State.WAITING:

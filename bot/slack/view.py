@@ -56,6 +56,3 @@ class View:
         if ticket.state in _WORTH_REPEATING and all(offer.label != ticket.request.again for offer in offers):
             return (*offers, Offer(ticket.request.again, ticket.request.command, ticket.text))
         return offers
-
-    def typed(self, ticket: Ticket) -> str:
-        return f"{self.config.slash(ticket.request.command)} {ticket.text}"

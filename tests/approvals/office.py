@@ -31,7 +31,7 @@ class Office:
 
     def ask(self, project="web", user="U0REQ", subject=None):
         request = Request("plan", f"project:{project}", subject or project, locks=(f"project:{project}",))
-        return self.now(self.gate.submit(request, project, user, "C0OPS", secrets.token_hex(4)))
+        return self.now(self.gate.submit(request, "/plan", project, user, "C0OPS", secrets.token_hex(4)))
 
     def previewed(self, ticket, destructive=True, locks=None):
         preview = Preview(facts=(), destructive=destructive, digest="d", locks=locks or ticket.locks)

@@ -47,7 +47,7 @@ def starts_refresh(group: Change) -> bool:
 class LaunchTemplates:
     def __init__(self, plan: Plan) -> None:
         templates = plan.resources("aws_launch_template")
-        self._known = {item.before.get(key): item for item in templates for key in ("id", "name") if item.before}
+        self._known = {str(item.before.get(key)): item for item in templates for key in ("id", "name") if item.before}
 
     def will_launch_differently(self, group: Change) -> bool:
         if group.differs("launch_configuration"):

@@ -15,7 +15,7 @@ def find(plan: Plan) -> Iterator[Finding]:
         templates = groups.LaunchTemplates(plan)
         yield from findings_for(CODE, plan.resources(groups.ASG), lambda group: _judge_asg(group, templates))
     if plan.changing(*groups.MIGS, *groups.MIG_TEMPLATES):
-        going = {item.before.get("name") for item in plan.changing(*groups.MIG_TEMPLATES) if item.destroys}
+        going = {str(item.before.get("name")) for item in plan.changing(*groups.MIG_TEMPLATES) if item.destroys}
         yield from findings_for(CODE, plan.resources(*groups.MIGS), lambda group: _judge_mig(group, going))
 
 
@@ -35,7 +35,7 @@ def _judge_asg(group: Change, templates: groups.LaunchTemplates) -> str | None:
     )
 
 
-def _judge_mig(group: Change, going: set[object]) -> str | None:
+def _judge_mig(group: Change, going: set[str]) -> str | None:
     if not groups.has_machines(group):
         return None
     old, new = groups.mig_templates(group.before), groups.mig_templates(group.after)

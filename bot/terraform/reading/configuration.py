@@ -64,7 +64,9 @@ class Configuration:
         """Whether any such block spells the argument out, here or in the call to its module."""
         prefix, expressions = self._expressions(address)
         blocks = expressions.get(block)
-        return isinstance(blocks, list) and any(self._literal(prefix, item.get(argument)) for item in blocks)
+        return isinstance(blocks, list) and any(
+            self._literal(prefix, item.get(argument)) for item in blocks if isinstance(item, dict)
+        )
 
     def _expressions(self, address: str) -> tuple[str, dict[str, Any]]:
         prefix, resource = self._resources.get(without_keys(address), ("", _Resource()))
@@ -114,4 +116,4 @@ def _references(expression: Any) -> Iterator[str]:
             yield from _references(item)
     elif isinstance(expression, dict) and "constant_value" not in expression:
         for key, item in expression.items():
-            yield from map(str, item) if key == "references" else _references(item)
+            yield from map(str, item) if key == "references" and isinstance(item, list) else _references(item)
