@@ -1,5 +1,5 @@
 """One module per slash command."""
 
-from commands import plan, repair
+from commands import drain, plan, repair, rotate_pool, uncordon
 
-COMMANDS = (plan.COMMAND, repair.COMMAND)
+COMMANDS = (plan.COMMAND, repair.COMMAND, drain.COMMAND, uncordon.COMMAND, rotate_pool.COMMAND)

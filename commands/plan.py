@@ -7,7 +7,7 @@ import msgspec
 
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config, Project
-from bot.flows import apply, plan
+from bot.flows import bridge, plan
 from bot.model import Command, Problem, Request
 from bot.terraform import addresses
 from bot.wording import code, names
@@ -21,6 +21,7 @@ def parse(arguments: Arguments, config: Config) -> Request:
         target=_addresses(arguments, "target", addresses.RESOURCE_OR_MODULE),
         replace=_addresses(arguments, "replace", addresses.RESOURCE),
         destroy=arguments.flag("destroy"),
+        bridge=arguments.flag("bridge", default=True),
     )
     if asked.destroy and asked.replace:
         raise Problem("`destroy` and `replace=` cannot go together. To destroy one resource, add `target=`.")
@@ -52,10 +53,10 @@ def _addresses(arguments: Arguments, option: str, pattern: re.Pattern[str]) -> l
 COMMAND = Command(
     name="plan",
     description="Plan a Terraform change, and apply it once it has its keys",
-    syntax=Syntax(("project",), ("ref", "target", "replace"), ("destroy",), repeatable=("target", "replace")),
+    syntax=Syntax(("project",), ("ref", "target", "replace", "bridge"), ("destroy",), repeatable=("target", "replace")),
     parse=parse,
-    preview=plan.preview,
-    execute=apply.apply,
-    still_current=plan.still_current,
+    preview=bridge.preview,
+    execute=bridge.execute,
+    still_current=bridge.still_current,
     discard=plan.discard,
 )

@@ -37,6 +37,10 @@ def apply(request: Request, preview: Preview, job: Job) -> Receipt:
     return receipt
 
 
+def has_begun(job: Job) -> bool:
+    return bool(job.recall(_BEGUN))
+
+
 def _apply(asked: PlanArguments, made: Saved, workdir: Workdir, job: Job) -> Receipt:
     if job.control() is Control.STOP:
         raise Stopped("The apply had not begun, so nothing was changed.")

@@ -34,6 +34,7 @@ class PlanArguments(Struct, frozen=True):
     target: list[str] = []
     replace: list[str] = []
     destroy: bool = False
+    bridge: bool = True
 
 
 class Saved(Struct, frozen=True):

@@ -4,7 +4,10 @@ from google.cloud.container_v1 import ClusterManagerClient
 from google.oauth2.credentials import Credentials
 
 from bot.config import Config
+from bot.sandbox.kube.manifests import shop
 from bot.sandbox.kube.servers import wait_until
+
+SHOP = 8  # its pods, less the DaemonSet's
 
 
 class Cloud:
@@ -24,6 +27,20 @@ class Cloud:
 
     def pods(self, pool):
         return self.cluster.pods_on(self.nodes(pool))
+
+    def with_shop(self, name="workers", **pool):
+        self.add_pool(name, **pool)
+        self.cluster.run(*shop())
+
+    def leftovers(self):
+        """Every cordon, annotation, label and probe of secondkey's."""
+        found = [f"cordon {n['metadata']['name']}" for n in self.cluster.all("Node") if n["spec"].get("unschedulable")]
+        for item in (*self.cluster.all("Node"), *self.cluster.all("Pod")):
+            about = item["metadata"]
+            words = [*about.get("annotations", ()), *about.get("labels", ()), about.get("namespace", "")]
+            if "deletionTimestamp" not in about:
+                found += [f"{word} {about['name']}" for word in words if "secondkey" in word or "scale-down" in word]
+        return found
 
     def await_pool(self, name):
         wait_until(lambda: self.pools[name].machines.phase == "running", f"the pool {name}")

@@ -5,6 +5,7 @@ from bot.sandbox.google.server import Google
 from bot.sandbox.machines import Fleet
 from bot.sandbox.offline import OFFLINE
 from tests.kube.fixtures import cluster, control_plane  # noqa: F401
+from tests.localjob import LocalJob
 from tests.pools.clouds import EksCloud, GkeCloud
 
 
@@ -32,6 +33,16 @@ def google(fleet):
 @pytest.fixture
 def gke(google, fleet):
     return GkeCloud(google, fleet)
+
+
+@pytest.fixture
+def job_in(tmp_path):
+    """`job_in(cloud)` is a new job. Keywords are the cluster's settings, or the job's hooks."""
+
+    def make(cloud, on_report=None, on_hold=None, **cluster):  # noqa: F811
+        return LocalJob(cloud.config(**cluster), tmp_path, on_report=on_report, on_hold=on_hold)
+
+    return make
 
 
 @pytest.fixture(params=["eks", "gke"])

@@ -23,7 +23,7 @@ from bot.terraform.running.process import Exit, Processes
 from bot.terraform.running.tool import FLAG, LOCK_TIMEOUT, Tool
 from bot.wording import code
 
-Purpose = Literal["branch", "other-refs", "rehearsal"]
+Purpose = Literal["branch", "other-refs", "rehearsal", "inventory"]
 OnEvent = Callable[[dict[str, Any]], None]
 
 

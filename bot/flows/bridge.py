@@ -1,0 +1,55 @@
+"""`/plan`, with a way across for the pods of any pool that it destroys.
+
+The cloud and Kubernetes SDKs are imported only for a plan that needs them.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+
+from bot.flows import apply, plan
+from bot.model import Job, Preview, Receipt, Request
+from bot.terraform.pools import pool_changes
+
+CROSSINGS = "crossings"
+_MEMO = "bridges"
+
+
+def preview(request: Request, job: Job) -> Preview:
+    card, planned = plan.preview_with_plan(request, job)
+    if not pool_changes(planned) and not left_standing(job):
+        return card
+    from bot.flows.bridge_card import with_bridge
+
+    try:
+        return with_bridge(card, planned, request, job)
+    except BaseException:
+        plan.discard(card, job.home)
+        raise
+
+
+def still_current(request: Request, approved: Preview, job: Job) -> bool:
+    """Pods come and go, and a stale plan is better found before a bridge is built than after."""
+    return CROSSINGS not in approved.payload and plan.still_current(request, approved, job)
+
+
+def execute(request: Request, approved: Preview, job: Job) -> Receipt:
+    if approved.payload.get(CROSSINGS):
+        from bot.flows.bridge_run import cross
+
+        return cross(request, approved, job)
+    receipt = apply.apply(request, approved, job)
+    return msgspec.structs.replace(receipt, memo=receipt.memo | bridges_memo(job, approved.payload.get("cleared", ())))
+
+
+def left_standing(job: Job) -> dict[str, Any]:
+    """By cluster, where the pods on the bridges that an earlier apply left were meant to land."""
+    return dict(msgspec.json.decode(job.memo.get(_MEMO) or "{}"))
+
+
+def bridges_memo(job: Job, gone: Collection[str] = (), standing: Mapping[str, Any] = {}) -> dict[str, str]:
+    """For a receipt. It tells a later plan that touches no pool of a bridge, so that the others ask no cloud."""
+    before = left_standing(job)
+    now = {cluster: landings for cluster, landings in before.items() if cluster not in gone} | dict(standing)
+    return {} if now == before else {_MEMO: msgspec.json.encode(now).decode()}

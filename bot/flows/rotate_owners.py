@@ -1,0 +1,90 @@
+"""Who else would mind if a pool were deleted."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+from filelock import FileLock
+
+from bot.clouds.pools import OURS, Pool
+from bot.model import Job, Problem, Progress, Section, Stopped
+from bot.terraform.pools import pools_in_state
+from bot.terraform.running.workdir import Workdir
+from bot.wording import code, count, names
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one project's state says of a pool."""
+
+    project: str
+    address: str = ""
+    own_resource: bool = False
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Owners:
+    pool: Pool
+    readings: list[Reading]
+
+    @property
+    def manager(self) -> Reading | None:
+        return next((reading for reading in self.readings if reading.own_resource), None)
+
+    @property
+    def reason_to_keep(self) -> str:
+        """Why the pool is not secondkey's to delete, and what will or can remove it."""
+        name = code(self.pool.name)
+        if manager := self.manager:
+            return (
+                f"Project {code(manager.project)} manages {name} as {code(manager.address)}. "
+                "Take that out of its configuration, and the next plan removes the empty pool."
+            )
+        if owner := self.pool.owner:
+            return f"{name} bears the mark of {owner[0]}, {code(owner[1])}. Remove it there once it is empty."
+        made_here = any(key.startswith(OURS) for key in self.pool.marks)
+        if not made_here and (lister := next((reading for reading in self.readings if reading.address), None)):
+            return (
+                f"{code(lister.address)} in project {code(lister.project)} lists {name}, and may declare it in a "
+                "`node_pool` block. If it does not, delete the pool yourself once it is empty."
+            )
+        if unread := [reading.project for reading in self.readings if reading.failure]:
+            return (
+                f"I could not read the state of {names(unread)}, so I cannot tell whether Terraform manages {name}. "
+                "Mend that and run this again, or delete the pool yourself once it is empty."
+            )
+        return ""
+
+    @property
+    def footnote(self) -> Section:
+        if not self.readings:
+            return Section(text="No Terraform state was checked, since no project is configured.")
+        read = [reading.project for reading in self.readings if not reading.failure]
+        verdict = f"{code(self.manager.project)} manages" if self.manager else "none manages"
+        lines = [f"Terraform states checked: {names(read, most=20)}; {verdict} {code(self.pool.name)}."] if read else []
+        lines += [f"Not checked: {code(each.project)}. {each.failure}" for each in self.readings if each.failure]
+        return Section(text="\n".join(lines))
+
+
+def owners_of(pool: Pool, job: Job) -> Owners:
+    """Asks every project: its `account` says which credentials it is handed, not what it may reach."""
+    job.report(Progress(f"Reading the state of {count(len(job.config.projects), 'project')}"))
+    with ThreadPoolExecutor(4) as threads:
+        return Owners(pool, list(threads.map(partial(_read, pool, job), job.config.projects)))
+
+
+def _read(pool: Pool, job: Job, project: str) -> Reading:
+    # A directory of its own leaves the project's saved plan alone, and needs no place in the project's queue.
+    try:
+        with FileLock(job.home / f"inventory-{project}.lock"):
+            workdir = Workdir(project, job, "inventory")
+            workdir.prepare(workdir.fetch())
+            state = json.loads(workdir.tool.output("state pull") or b"{}")
+    except Stopped:
+        raise
+    except Problem as problem:
+        return Reading(project, failure=problem.text)
+    found = [Reading(project, address, own) for path, address, own in pools_in_state(state) if path == pool.path]
+    return max(found, key=lambda reading: reading.own_resource, default=Reading(project))

@@ -1,0 +1,228 @@
+"""Rotations on the real control plane, judged by an independent watch."""
+
+import json
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from bot.model import Control, Problem
+from bot.sandbox.kube.manifests import deployment, node
+from commands.rotate_pool import COMMAND
+from tests.localjob import Crash, text_of
+from tests.pools.clouds import SHOP
+
+pytestmark = pytest.mark.xdist_group("pools")
+
+SHIPPED = Path(__file__).parents[2] / "config"
+
+
+def once(phase, action, done=0):
+    """A hook that acts the first time a phase is reported with at least `done` done."""
+    waiting = [action]
+
+    def on_report(progress):
+        if waiting and progress.phase.startswith(phase) and progress.done >= done:
+            waiting.pop()()
+
+    return on_report
+
+
+def press(job, control, phase, done=0):
+    job.on_report = once(phase, lambda: setattr(job, "pressed", control), done)
+    return job
+
+
+def crash():
+    raise Crash
+
+
+def shipped_permissions():
+    statements = json.loads((SHIPPED / "aws-policy.json").read_text())["Statement"]
+    google = YAML(typ="safe").load(SHIPPED / "gcp-role.yaml")["includedPermissions"]
+    return {*google, *(action for statement in statements for action in statement["Action"])}
+
+
+def test_a_rotation_loses_no_replica_and_needs_only_the_shipped_rights(cloud, job_in):
+    cloud.with_shop()
+    shielded = []
+
+    def note_shields():
+        marked = [
+            n for n in cloud.cluster.all("Node") if "scale-down-disabled" in str(n["metadata"].get("annotations"))
+        ]
+        shielded.extend(each["metadata"]["name"] for each in marked)
+
+    job = job_in(cloud, on_report=once("Moving pods", note_shields))
+    with cloud.cluster.witness() as witness:
+        receipt = job.run(COMMAND, f"prod workers type={cloud.other}")
+    assert receipt.text == f"Moved {SHOP} pods to `workers-v2`. `workers` is deleted."
+    assert "shop/checkout  1 of 1" in text_of(receipt)
+    assert (witness.dipped, list(cloud.pools), cloud.leftovers()) == ({}, ["workers-v2"], [])
+    assert cloud.pools["workers-v2"].machines.kind == cloud.other
+    assert set(cloud.nodes("workers-v2")) <= set(shielded)
+    assert cloud.create in cloud.door.calls
+    assert set(cloud.door.calls) <= shipped_permissions()
+
+
+def test_nothing_moves_while_an_active_pool_has_one_ready_node(eks, job_in):
+    """Field report 9."""
+    eks.with_shop()
+    eks.fleet.ready_limit = 1
+    original = {pod["metadata"]["uid"] for pod in eks.pods("workers")}
+    polls, meanwhile = [], {}
+
+    def watch(progress):
+        polls.extend([progress] if (progress.done, progress.total) == (1, 3) else [])
+        if len(polls) == 5 and not meanwhile:
+            meanwhile["status"] = eks.pools["workers-v2"].described()["status"]
+            meanwhile["pods"] = {pod["metadata"]["uid"] for pod in eks.pods("workers")}
+            meanwhile["cordons"] = [each for each in eks.leftovers() if "cordon" in each]
+            eks.fleet.ready_limit = None
+        if progress.phase.startswith("Checking that `workers` can go"):
+            meanwhile["on the old pool at the end"] = eks.pods("workers")
+
+    with eks.cluster.witness() as witness:
+        receipt = job_in(eks, on_report=watch).run(COMMAND, "prod workers")
+    assert meanwhile == {"status": "ACTIVE", "pods": original, "cordons": [], "on the old pool at the end": []}
+    assert (receipt.outcome, witness.dipped) == ("done", {})
+
+
+def test_a_rotation_that_failed_half_way_resumes_without_a_second_surge(eks, job_in):
+    """Field report 11: the process dies in mid-move, and an old node has gone by the time it is back."""
+    eks.with_shop()
+    job = job_in(eks, on_report=once("Moving pods", crash, done=3))
+    with pytest.raises(Crash):
+        job.run(COMMAND, "prod workers pace=1")
+    assert eks.pods("workers") and eks.pods("workers-v2")
+    eks.pools["workers"].machines.resize(2)
+    assert job.execute().outcome == "done"
+    assert (list(eks.pools), len(eks.nodes("workers-v2")), eks.limits("workers-v2")) == (["workers-v2"], 3, (1, 6))
+    assert eks.door.calls.count(eks.create) == 1
+    assert eks.leftovers() == []
+
+
+def test_stop_deletes_nothing_and_the_same_command_carries_on(gke, job_in):
+    gke.with_shop()
+    with gke.cluster.witness() as witness:
+        stopped = press(job_in(gke), Control.STOP, "Moving pods", done=2).run(COMMAND, "prod workers pace=1")
+        assert (stopped.outcome, list(gke.pools), gke.leftovers()) == ("stopped", ["workers", "workers-v2"], [])
+        assert stopped.offers[0].text == "prod workers-v2 to=workers"
+        with pytest.raises(Problem, match="An earlier rotation left `workers-v2`, which has other settings"):
+            job_in(gke).preview(COMMAND, "prod workers disk=200")
+        again = job_in(gke)
+        assert "REUSE `workers-v2`" in text_of(again.preview(COMMAND, "prod workers"))
+        assert again.execute().outcome == "done"
+    assert (list(gke.pools), witness.dipped) == (["workers-v2"], {})
+
+
+@pytest.mark.parametrize(("phase", "done"), [("Waiting for the nodes", 0), ("Moving pods", 3), ("Checking that", 0)])
+def test_roll_back_works_until_the_delete(gke, job_in, phase, done):
+    gke.with_shop()
+    with gke.cluster.witness() as witness:
+        receipt = press(job_in(gke), Control.ROLL_BACK, phase, done).run(COMMAND, "prod workers")
+    assert receipt.outcome == "rolled_back"
+    assert (list(gke.pools), gke.leftovers(), witness.dipped) == (["workers"], [], {})
+
+
+def test_a_roll_back_survives_a_crash_and_a_resume(eks, job_in):
+    eks.with_shop()
+    job = job_in(eks, soak_seconds=30)
+    hooks = [press(job, Control.ROLL_BACK, "Soaking").on_report, once("Moving pods to `workers`", crash)]
+    job.on_report = lambda progress: [hook(progress) for hook in hooks]
+    with pytest.raises(Crash):
+        job.run(COMMAND, "prod workers")
+    job.pressed = Control.RUN
+    assert job.execute().outcome == "rolled_back"
+    assert (list(eks.pools), len(eks.pods("workers")), eks.leftovers()) == (["workers"], SHOP, [])
+
+
+def test_roll_back_is_too_late_once_the_old_pool_is_going(eks, job_in):
+    eks.add_pool("workers")
+    eks.fleet.seconds = 1
+    job = press(job_in(eks), Control.ROLL_BACK, "Deleting")
+    assert job.run(COMMAND, "prod workers").outcome == "done"
+    assert list(eks.pools) == ["workers-v2"]
+    assert Control.ROLL_BACK not in job.reports[-1].controls
+
+
+def test_pause_holds_the_delete(eks, job_in):
+    eks.add_pool("workers")
+    during = []
+    job = job_in(eks, on_hold=lambda reason: during.append(eks.pools["workers"].machines.phase) or Control.RUN)
+    assert press(job, Control.PAUSE, "Checking that").run(COMMAND, "prod workers").outcome == "done"
+    assert during == ["running"]
+
+
+def test_a_pool_that_cannot_be_created_pauses_and_rolls_back(cloud, job_in):
+    cloud.with_shop()
+    cloud.fleet.out_of_stock.add(cloud.other)
+    job = job_in(cloud, on_hold=lambda reason: Control.ROLL_BACK)
+    assert job.run(COMMAND, f"prod workers type={cloud.other}").outcome == "rolled_back"
+    assert f"not enough {cloud.other} capacity" in job.holds[0]
+    assert (list(cloud.pools), cloud.leftovers()) == (["workers"], [])
+
+
+def test_a_pod_that_arrives_while_the_cloud_is_busy_moves_before_the_delete(gke, job_in):
+    gke.add_pool("workers")
+    gke.door.refuse(gke.create, 429, times=2)
+
+    def late_arrival():
+        gke.cluster.add_nodes(node("late", {gke.label: "workers"}))
+        keen = {
+            "weight": 100,
+            "preference": {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["late"]}]},
+        }
+        gke.cluster.run(
+            deployment(
+                "late", 1, affinity={"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [keen]}}
+            )
+        )
+        assert gke.cluster.pods_on(["late"])
+        gke.door.refuse(gke.delete, 429, times=0)
+
+    busy = once("Checking that", lambda: gke.door.refuse(gke.delete, 429))
+    arrive = once("Checking that", late_arrival)
+    job = job_in(gke, on_report=lambda progress: arrive(progress) if progress.in_flight else busy(progress))
+    assert job.run(COMMAND, "prod workers").outcome == "done"
+    assert (len(gke.pods("workers-v2")), job.holds) == (1, [])
+
+
+def test_a_denied_delete_pauses_and_says_what_to_grant(eks, job_in):
+    eks.add_pool("workers")
+    eks.door.refuse(eks.delete, 403)
+    job = job_in(eks)
+    receipt = job.run(COMMAND, "prod workers")
+    assert "config/aws-policy.json" in job.holds[0]
+    assert (receipt.outcome, list(eks.pools), eks.leftovers()) == ("stopped", ["workers", "workers-v2"], [])
+
+
+def test_a_strangers_pool_of_the_same_name_is_neither_used_nor_deleted(eks, job_in):
+    eks.add_pool("workers")
+    job = job_in(eks, on_hold=lambda reason: Control.ROLL_BACK)
+    job.preview(COMMAND, "prod workers")
+    eks.add_pool("workers-v2")
+    assert job.execute().outcome == "rolled_back"
+    assert "Someone else has created" in job.holds[0]
+    assert list(eks.pools) == ["workers", "workers-v2"]
+
+
+def test_to_uses_an_existing_pool_and_roll_back_never_empties_it(gke, job_in):
+    gke.with_shop()
+    gke.add_pool("spare")
+    gke.cluster.run(deployment("resident", 1, nodeSelector={gke.label: "spare"}))
+    receipt = press(job_in(gke), Control.ROLL_BACK, "Checking that").run(COMMAND, "prod workers to=spare")
+    assert (receipt.outcome, len(gke.pods("spare")), gke.leftovers()) == ("rolled_back", SHOP + 1, [])
+    assert job_in(gke).run(COMMAND, "prod workers to=spare").outcome == "done"
+    assert list(gke.pools) == ["spare"]
+
+
+@pytest.mark.parametrize(("marks", "text"), [({}, "prod workers keep"), ({"crossplane-name": "pool"}, "prod workers")])
+def test_a_pool_that_is_kept_or_someone_elses_is_drained_and_not_deleted(eks, job_in, marks, text):
+    eks.with_shop(marks=marks)
+    job = job_in(eks)
+    receipt = job.run(COMMAND, text)
+    assert ("bears the mark of Crossplane" in text_of(job.card)) == bool(marks)
+    assert (receipt.outcome, list(eks.pools), eks.pods("workers")) == ("done", ["workers", "workers-v2"], [])
+    assert all("cordon" in leftover for leftover in eks.leftovers()) and eks.leftovers()
+    assert "crossplane-name" not in eks.pools["workers-v2"].settings["tags"]
