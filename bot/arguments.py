@@ -59,7 +59,7 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
         raise Problem(f"That command is {len(text):,} characters long, and the limit is {LONGEST:,}.")
     positionals: list[str] = []
     options: dict[str, list[str]] = {}
-    words = _words(text)
+    words = _words(_close_gaps(text, syntax))
     for word in words:
         key, equals, value = word.lstrip("-").partition("=")
         key = key.lower()
@@ -87,6 +87,12 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
     if missing := syntax.positionals[len(positionals) :]:
         raise Problem(f"Which {missing[0]}?")
     return Arguments(tuple(positionals), options)
+
+
+def _close_gaps(text: str, syntax: Syntax) -> str:
+    """`pace = 3` means `pace=3`, unless the next word is plainly not its value."""
+    options, keywords = "|".join(syntax.options) or "$^", "|".join(syntax.options + syntax.flags)
+    return re.sub(rf"\b({options})\s*=(?:\s+(?!\s|-|(?:{keywords})(?:\s|=|$)))?", r"\1=", text, flags=re.I)
 
 
 def _words(text: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from bot.model import Problem
 
-LARGEST = 1024 * 2**20
+LARGEST = 2048 * 2**20
 _NULL = Raw(b"null")
 _MAKE_ONE = "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan`."
 
