@@ -14,14 +14,18 @@ import boto3
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 
+from bot.sandbox.aws.autoscaling import AutoScaling
 from bot.sandbox.aws.eks import EksCluster, eks_api
+from bot.sandbox.aws.query import turned_away
 from bot.sandbox.front_door import FrontDoor, served
+from bot.sandbox.instances import ticking
 from bot.sandbox.offline import OFFLINE
 
 if TYPE_CHECKING:
     from bot.sandbox.machines import Fleet
 
 _SIGNED_FOR = re.compile(r"Credential=[^/]*/\d+/[^/]*/([^/]+)/")
+_SPEAK_QUERY = ("autoscaling", "elasticloadbalancing")
 
 
 class Aws:
@@ -33,7 +37,9 @@ class Aws:
         self.clusters: dict[str, EksCluster] = {}
         self._eks = eks_api(self.clusters)
         self._moto = DomainDispatcherApplication(create_backend_app)
+        self.scaling = AutoScaling()
         self._running = ExitStack()
+        self._running.enter_context(ticking(self.scaling.weather, lambda: list(self.scaling.groups.values())))
         self.url = self._running.enter_context(served(self._answer))
         return self
 
@@ -65,7 +71,7 @@ class Aws:
         signed = _SIGNED_FOR.search(request.headers.get("Authorization", ""))
         service = signed[1] if signed else ""
         app: Any = self._moto
-        action = ""
+        action, body = "", b""
         if service == "eks" and self.clusters and self._eks.url_map.bind_to_environ(environ).test():
             app, action = self._eks, self._eks.url_map.bind_to_environ(environ).match()[0]
         elif request.mimetype == "application/x-www-form-urlencoded":
@@ -75,4 +81,7 @@ class Aws:
         if action and (status := self.door.admit(f"{service}:{action}")):
             kind = {403: "AccessDeniedException", 429: "ThrottlingException"}.get(status, "ServerException")
             app = Response(f'{{"message": "{service}:{action} was refused"}}', status, {"x-amzn-ErrorType": kind})
+            app = turned_away(status, f"{service}:{action}") if service in _SPEAK_QUERY else app
+        elif body:
+            app = self.scaling.answer(service, action, body) or app
         return app(environ, start_response)  # type: ignore[no-any-return]

@@ -14,19 +14,14 @@ InstanceGroup = Callable[[], dict[str, Any] | None]
 
 def instance_groups_api(groups: dict[str, InstanceGroup]) -> Blueprint:
     """`groups` is keyed by `zone/name`."""
-    api = Blueprint("compute", __name__, url_prefix="/compute/v1/projects/<project>/zones/<zone>")
+    api = Blueprint("compute", __name__, url_prefix="/compute/v1/projects/<project>")
 
-    @api.get("/instanceGroupManagers", endpoint="instanceGroupManagers_list")
+    @api.get("/zones/<zone>/instanceGroupManagers", endpoint="instanceGroupManagers_list:pools")
     def list_groups(project: str, zone: str) -> dict[str, Any]:
         found = [describe() for key, describe in groups.copy().items() if key.startswith(f"{zone}/")]
         return {"items": [group for group in found if group]}
 
-    @api.get("/instanceGroupManagers/<name>", endpoint="instanceGroupManagers_get")
-    def get_group(project: str, zone: str, name: str) -> dict[str, Any]:
-        describe = groups.get(f"{zone}/{name}")
-        return (describe and describe()) or refuse(404, f"The resource '{zone}/{name}' was not found")
-
-    @api.get("/machineTypes/<name>", endpoint="machineTypes_get")
+    @api.get("/zones/<zone>/machineTypes/<name>", endpoint="machineTypes_get")
     def get_machine_type(project: str, zone: str, name: str) -> dict[str, Any]:
         cores = cores_of(name) or refuse(404, f"The resource '{zone}/machineTypes/{name}' was not found")
         return {"name": name, "guestCpus": cores, "memoryMb": 4096 * cores}

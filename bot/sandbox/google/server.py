@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 from flask import Flask, request
 
 from bot.sandbox.front_door import FrontDoor, served
+from bot.sandbox.google.compute import Compute
 from bot.sandbox.google.errors import refuse
 from bot.sandbox.google.gke import GkeCluster
 from bot.sandbox.google.gke_api import gke_api
 from bot.sandbox.google.instance_groups import InstanceGroup, instance_groups_api
+from bot.sandbox.instances import ticking
 from bot.sandbox.offline import OFFLINE
 
 if TYPE_CHECKING:
@@ -25,16 +27,18 @@ class Google:
         self.door = FrontDoor()
         self.clusters: dict[str, GkeCluster] = {}
         self.instance_groups: dict[str, InstanceGroup] = {}
+        self.compute = Compute(self.instance_groups)
         self.tokens = {OFFLINE["GOOGLE_OAUTH_ACCESS_TOKEN"]}
         """The access tokens that clusters accept."""
 
     def __enter__(self) -> Self:
         app = Flask(__name__)
         app.register_blueprint(gke_api(self.clusters))
-        app.register_blueprint(instance_groups_api(self.instance_groups))
+        app.register_blueprint(self.compute.add_to(instance_groups_api(self.instance_groups)))
         app.post("/token")(self._issue_token)
         app.before_request(self._admit)
         self._running = ExitStack()
+        self._running.enter_context(ticking(self.compute.weather, lambda: list(self.compute.groups.values())))
         self.url = self._running.enter_context(served(app))
         return self
 
@@ -64,6 +68,6 @@ class Google:
             return
         if not request.authorization:
             refuse(401, "Request is missing required authentication credential.")
-        permission = request.endpoint.partition(":")[0].replace("_", ".")
+        permission = request.endpoint.partition(":")[0].format(**request.view_args or {}).replace("_", ".")
         if status := self.door.admit(permission):
             refuse(status, f'The call that needs "{permission}" was refused.')

@@ -1,0 +1,49 @@
+"""What a refresh was asked to do, and what its keys approve."""
+
+from msgspec import Struct
+
+from bot.clouds.groups import Order, Template
+from bot.config import Config
+from bot.model import Offer
+
+COMMANDS = {"aws": "refresh-asg", "gcp": "refresh-mig"}
+
+
+class Asked(Struct, frozen=True):
+    """A request's arguments."""
+
+    account: str
+    group: str
+    surge: str | None = None
+    """A number of instances, or a percentage."""
+    everything: bool = False
+    version: str | None = None
+    checkpoints: tuple[int, ...] = ()
+    bake: int | None = None
+    alarms: tuple[str, ...] = ()
+
+
+class Terms(Struct, frozen=True, kw_only=True):
+    """A preview's payload."""
+
+    account: str
+    group: str
+    goal: tuple[Template, ...]
+    patience: float
+    """How long it may get nowhere before it pauses."""
+    order: Order = Order()
+    previous: Template | None = None
+    """Where Roll back leads."""
+    also: frozenset[str] = frozenset()
+    """Instances to replace although they are not stale."""
+    by_hand: bool = False
+    in_place: bool = False
+    skips_current: bool = True
+    """The cloud's own rollout can leave current instances alone."""
+    cluster: str | None = None
+    consent: tuple[str, ...] = ()
+
+
+def refresh_offer(config: Config, label: str, account: str, group: str) -> Offer:
+    quoted = '"' + group.replace('"', '\\"') + '"' if set(group) & set(" \"'") else group
+    return Offer(label, COMMANDS[config.accounts[account].provider], f"{account} {quoted}")
