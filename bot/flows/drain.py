@@ -18,6 +18,8 @@ from bot.kube.waiting import Halted, patiently
 from bot.model import Control, Job, Offer, Preview, Problem, Receipt, Request, Section
 from bot.wording import code, count, did_you_mean, names
 
+_NAMED = 6
+
 
 def preview_drain(request: Request, job: Job) -> Preview:
     old = NodeSet.parse(request.arguments["nodes"])
@@ -30,11 +32,9 @@ def preview_drain(request: Request, job: Job) -> Preview:
     late = ", and any node that joins them meanwhile" if old.selectors else ""
     return Preview(
         facts=(count(len(nodes), "node"), "already cordoned and empty") if done else found.facts,
-        sections=(*found.sections, Section("Nodes", found.nodes))
-        if len(to_cordon) != len(nodes) or nodes[6:]
-        else found.sections,
+        sections=(*found.sections, *([Section("The nodes", found.nodes)] if len(nodes) > _NAMED else [])),
         steps=(
-            *([f"Cordon {names(to_cordon)}{late}"] if to_cordon else []),
+            *([f"Cordon {names(to_cordon, most=_NAMED)}{late}"] if to_cordon else []),
             *found.steps,
             "Check that the nodes are empty, their volumes detached and the workloads Ready",
         ),

@@ -125,14 +125,14 @@ class Api:
             return response
 
         response = attempt(client := self._client)
-        if response.status == 401:
+        if _signed_out(response):
             response.drain_conn()
             with self._renewing:
                 if self._client is client:
                     self._client = self._new_client()
             response = attempt(self._client)
         if response.status >= 300:
-            raise self._refusal(response.status, response.data)
+            raise self._refusal(401 if _signed_out(response) else response.status, response.data)
         return response
 
     def _new_client(self) -> ApiClient:
@@ -156,6 +156,11 @@ class Api:
         except (HTTPError, ApiException, OSError) as error:
             cause = getattr(error, "reason", None)
             raise ApiError(self.name, 0, type(cause if isinstance(cause, Exception) else error).__name__) from error
+
+
+def _signed_out(response: HTTPResponse) -> bool:
+    """When a kubeconfig's credential plugin fails, the SDK goes on without credentials."""
+    return response.status == 401 or (response.status == 403 and b"system:anonymous" in response.data)
 
 
 def connect(config: Config, name: str) -> Api:

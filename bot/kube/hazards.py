@@ -109,7 +109,7 @@ def cautions(courses: Sequence[Course], nodes: Sequence[Node]) -> Iterator[Secti
         yield Section(f"{count(len(dead), 'node is', 'nodes are')} not Ready", text=text, tone="warning")
     yield from _Topic(
         "{} may hold the move up",
-        "I wait for these, and pause if they do not recover.",
+        "I take no healthy pod from a workload that cannot spare it. If that leaves no way on, I pause.",
     ).about(courses, _unwell)
     yield from _Topic(
         "{} may land on the old nodes again",

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from bot.kube import marks
 from bot.kube.api import Api
 from bot.kube.errands import Errands
-from bot.kube.moves import Stage, next_moves
+from bot.kube.moves import next_moves
 from bot.kube.outlook import Lookout, Outlook
 from bot.kube.pacing import Pacing
-from bot.kube.pods import PROBES
+from bot.kube.pods import PROBES, Pod
 from bot.kube.proof import Proof
 from bot.kube.selectors import NodeSet
 from bot.kube.stalls import Stall, failing_replacement, stall_of, summary
 from bot.kube.survey import LiveSurvey, Survey
 from bot.kube.tally import Moved
-from bot.kube.waiting import PAUSED, Halted, hold, persistently
+from bot.kube.waiting import OUTAGE_SECONDS, PAUSED, Halted, hold, persistently
 from bot.kube.workloads import workloads
 from bot.model import Control, Job, Problem, Progress
 from bot.wording import code, duration, names
@@ -47,7 +47,7 @@ def move(
     mover = _Mover(api, job, old, onto, consent, pacing, phase, controls, Moved.recalled(job))
     while True:
         try:
-            if persistently(mover.attempt):
+            if persistently(mover.attempt, min(pacing.cluster.stall_seconds, OUTAGE_SECONDS), job):
                 return mover.moved
             continue
         except Problem as problem:
@@ -60,6 +60,8 @@ def move(
             state = "I could not undo the handovers that were under way; their old pods keep running."
         if (control := job.control()) in (Control.STOP, Control.ROLL_BACK):
             raise Halted(control)
+        if control is Control.RUN and reason == PAUSED:
+            continue
         cordoned = f" Still cordoned: {names(mover.cordoned)}." if mover.cordoned else ""
         hold(job, f"{reason}\n{state if mover.handing_over else 'Nothing is being evicted.'}{cordoned}")
 
@@ -80,12 +82,11 @@ class _Mover:
     reported: Progress | None = None
 
     def attempt(self) -> bool:
-        """True if there was nothing to do at first sight, False once it is done. Raises a `Problem` to pause."""
+        """From a fresh reading to empty nodes. True if no pod had to move. Raises a `Problem` to pause."""
         with LiveSurvey(self.api) as live, Errands(self.api, live.changed.set) as errands:
             lookout = Lookout(self.consent, self.pacing, errands)
             proof = Proof(self.api, self.pacing.cluster.probe_image)
             patience = _Patience(self.job, self.pacing.cluster.stall_seconds)
-            fresh = True
             while self.job.control() is Control.RUN:
                 started = time.monotonic()
                 errands.collect()
@@ -93,8 +94,7 @@ class _Mover:
                 if not patience.blind(live.trouble) and self._step(seen, lookout, errands, proof, patience):
                     if any(pod.namespace == PROBES for pod in seen.pods):
                         marks.withdraw(self.api)
-                    return fresh
-                fresh = False
+                    return not errands.evicted
                 time.sleep(max(0.005, time.monotonic() - started))  # in a busy cluster, leave the watches their share
                 live.changed.wait(_TICK)
         raise Problem(PAUSED)
@@ -145,22 +145,25 @@ class _Mover:
             )
         left = frozenset(pod.uid for outlook in unfinished for pod in outlook.workload.to_move)
         busy = bool(moves or errands.unanswered)
-        patience.check((left, len(unfinished), len(attached)), [*stalls, *filter(None, [doubt])], busy=busy)
+        patience.check((left, attached), [*stalls, *filter(None, [doubt])], busy=busy)
         return False
 
     def _report(self, unfinished: Sequence[Outlook], attached: Sequence[str]) -> None:
         total = self.moved.legs[str(self.old)]
         left = sum(len(outlook.workload.to_move) for outlook in unfinished)
-        lines = [
-            f"{code(o.workload)}: {o.standing.in_flight} starting, {len(o.standing.waiting)} to go"
-            for o in unfinished
-            if o.standing.in_flight and o.standing.stage is not Stage.ONE_OFFS
-        ]
-        lines += [f"{code(name)}: detaching" for name in attached]
-        progress = Progress(self.phase, max(0, total - left), total, tuple(lines[:10]), self.controls)
+        flying = {str(pod) for outlook in unfinished for pod in _in_flight(outlook)}
+        phase = "Waiting for volumes to detach" if attached else self.phase
+        progress = Progress(phase, max(0, total - left), total, (*sorted(flying), *attached), self.controls)
         if progress != self.reported:
             self.reported = progress
             self.job.report(progress)
+
+
+def _in_flight(outlook: Outlook) -> list[Pod]:
+    workload, released = outlook.workload, {pod.uid for pod in outlook.standing.released}
+    if outlook.standing.handover:
+        return [pod for pod in workload.to_move if pod.uid in released]
+    return [pod for pod in workload.pods if pod.leaving or not (pod.ready or pod in workload.to_move)]
 
 
 def _must_evict(outlook: Outlook) -> bool:
@@ -188,7 +191,7 @@ class _Patience:
     def blind(self, trouble: Problem | None) -> bool:
         if trouble is None:
             self._sighted = time.monotonic()
-        elif time.monotonic() - self._sighted > min(self._seconds, _QUIET_SECONDS):
+        elif time.monotonic() - self._sighted > min(self._seconds, OUTAGE_SECONDS):
             raise Problem(trouble.text)
         return trouble is not None
 

@@ -114,4 +114,4 @@ def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, pro
 
 def _may_stop(standing: Standing, pod: Candidate, missing: int) -> bool:
     """Without a handover every missing replica counts, those that were failing beforehand too: it may be a quorum."""
-    return not standing.released and (missing < standing.width or not pod.available)
+    return not standing.released and (missing < standing.width if pod.available else not standing.leaving)

@@ -43,10 +43,12 @@ class Lookout:
         self._pruned: Counter[str] = Counter()
 
     def desired(self, workload: Workload) -> int:
-        """An operator's pods say nothing of how many it wants, so it is taken to want as many as it had."""
-        if workload.controller or workload.kind in ("Deployment", "StatefulSet"):
+        """An operator's pods say nothing of how many it wants, so it must get back those it had before we began."""
+        if workload.one_off or workload.kind in ("Deployment", "StatefulSet"):
             return workload.desired
-        return self._desired.setdefault(workload.key, workload.desired)
+        if self._errands.evicted.isdisjoint(self._met[workload.key]):
+            self._desired[workload.key] = len(workload.pods)
+        return self._desired[workload.key]
 
     def clock(self, seen: Survey) -> None:
         """Note when each pod became Ready. A node's own clock is trusted only for the time before we looked."""

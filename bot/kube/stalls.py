@@ -104,7 +104,7 @@ def _short(outlook: Outlook, settle: float) -> Stall:
 
 def _not_ready(pod: Pod) -> str:
     how = f"cannot start on {code(pod.spec.node_name)}: {code(pod.failure)}" if pod.failure else "is not Ready"
-    return f"{code(pod)} {how}. See {code(f'kubectl describe pod -n {pod.namespace} {pod.name}')}."
+    return f"{code(pod)} {how}. See {code(f'kubectl events -n {pod.namespace} --for pod/{pod.name}')}."
 
 
 def _lingering(pod: Pod) -> Stall:

@@ -14,6 +14,8 @@ from bot.wording import code, count, duration
 T = TypeVar("T")
 
 PAUSED = "Paused on request."
+OUTAGE_SECONDS = 30
+"""An API server that is away for less is waited for without asking anyone."""
 
 
 class Halted(Stopped):
@@ -64,23 +66,27 @@ def rest(job: Job, seconds: float) -> None:
         time.sleep(min(left, 0.1))
 
 
-def persistently(attempt: Callable[[], T], tries: int = 5) -> T:
-    """Ride out a few seconds of trouble, whatever button was pressed. For tidying up."""
-    for tried in range(tries - 1):
+def persistently(attempt: Callable[[], T], seconds: float = 5, job: Job | None = None) -> T:
+    """Ride out passing trouble. With a `job`, any button ends the trying; tidying up goes on regardless."""
+    since = None
+    while True:
+        started = time.monotonic()
         try:
             return attempt()
         except ApiError as error:
-            if not error.passing:
+            now = time.monotonic()
+            if since is None or (job and now - started > OUTAGE_SECONDS * 10):  # it worked for long in between
+                since = now
+            if not error.passing or now - since > seconds or (job and job.control() is not Control.RUN):
                 raise
-            time.sleep(0.2 * 2**tried)
-    return attempt()
+            time.sleep(min(2, 0.1 + now - since))
 
 
 def patiently(job: Job, attempt: Callable[[], T]) -> T:
     """Repeat `attempt` until it works, pausing on any trouble that does not pass by itself."""
     while True:
         try:
-            return persistently(attempt)
+            return persistently(attempt, OUTAGE_SECONDS, job)
         except Stopped:
             raise
         except Problem as problem:

@@ -19,6 +19,7 @@ class Kubelet:
     def __init__(self, api: Api) -> None:
         self.reset()
         self._api = api
+        self._turns = threading.Semaphore(8)  # more at once would each need a connection of their own
         self._timers: dict[tuple[str, bool], threading.Timer] = {}
         self._pods: Follower[Manifest] = Follower(api, "/api/v1/pods", dict, self._listed, self._changed)
 
@@ -33,12 +34,12 @@ class Kubelet:
             timer.cancel()
 
     def report(self, pod: Manifest, status: dict[str, Any]) -> None:
-        with suppress(ApiError):  # gone, or another pod has its name by now
+        with self._turns, suppress(ApiError):  # gone, or another pod has its name by now
             patch = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status}
             self._api.send("PATCH", path_of(pod, "Pod") + "/status", patch)
 
     def end(self, pod: Manifest) -> None:
-        with suppress(ApiError):
+        with self._turns, suppress(ApiError):
             options = {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}}
             self._api.send("DELETE", path_of(pod, "Pod"), options)
 

@@ -4,7 +4,6 @@ import json
 import secrets
 import subprocess
 import threading
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from bot.kube.api import Api, ApiError, from_kubeconfig
 from bot.sandbox.offline import free_port
 from bot.sandbox.programs import installed
+from bot.sandbox.stack import wait_until as poll
 
 # The rest would only spend processor time.
 _CONTROLLERS = (
@@ -25,13 +25,14 @@ _CONTROLLERS = (
 
 
 def wait_until(condition: Callable[[], object], what: str, seconds: float = 90) -> None:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
+    """An error from the API server counts as "not yet"."""
+
+    def probe() -> object:
         with suppress(ApiError):
-            if condition():
-                return
-        time.sleep(0.05)
-    raise TimeoutError(f"Waited {seconds:.0f} s for {what}")
+            return condition()
+        return None
+
+    poll(probe, what, seconds)
 
 
 def write_kubeconfig(file: Path, cluster: dict[str, str], user: dict[str, object]) -> Path:
@@ -98,7 +99,8 @@ class Servers:
         # With so long a grace period, nodes stay as they were last reported and need no heartbeat.
         self._start(
             "kube-controller-manager",
-            f"{common} --flex-volume-plugin-dir=flex --node-monitor-grace-period=1000h --controllers={_CONTROLLERS}",
+            f"{common} --flex-volume-plugin-dir=flex --node-monitor-grace-period=1000h "
+            f"--pvclaimbinder-sync-period=0.5s --controllers={_CONTROLLERS}",
         )
         self._start("kube-scheduler", common)
         account = "/api/v1/namespaces/default/serviceaccounts/default"

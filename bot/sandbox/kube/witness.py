@@ -3,6 +3,7 @@
 import math
 import uuid
 from collections import Counter
+from collections.abc import Collection
 from typing import Self
 
 from bot.kube.api import Api
@@ -34,6 +35,7 @@ class Witness:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._serving: dict[str, str] = {}
+        self._hosts: dict[str, str] = {}
         self._seen: set[str] = set()
         self.desired = wanted_replicas(api)
         self.ready: Counter[str] = Counter()
@@ -74,7 +76,13 @@ class Witness:
         """Workloads that fell below what their budget demands."""
         return sorted(app for app, least in self._least.items() if self.lowest[app] < least)
 
+    def all_well_without(self, nodes: Collection[str]) -> bool:
+        """No workload has a pod on these nodes, and each is fully Ready."""
+        empty = set(self._hosts.copy().values()).isdisjoint(nodes)
+        return empty and all(self.ready[app] >= desired for app, desired in self.desired.items())
+
     def _listed(self, pods: list[Manifest]) -> None:
+        self._hosts = {p["metadata"]["uid"]: p["spec"].get("nodeName") for p in pods if app_of(p) in self.desired}
         self._serving = {pod["metadata"]["uid"]: app_of(pod) for pod in pods if serving(pod)}
         self._seen.update(pod["metadata"]["name"] for pod in pods)
         self._count()
@@ -85,6 +93,10 @@ class Witness:
         else:
             self._serving.pop(pod["metadata"]["uid"], None)
         self._count()
+        if event != "DELETED" and app_of(pod) in self.desired:
+            self._hosts[pod["metadata"]["uid"]] = pod["spec"].get("nodeName")
+        else:
+            self._hosts.pop(pod["metadata"]["uid"], None)
         self._seen.add(pod["metadata"]["name"])
 
     def _count(self) -> None:
