@@ -1,6 +1,7 @@
 """Terraform projects, each applied once and then changed, so that its next plan has a story to tell."""
 
 import json
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,9 +34,27 @@ def web(repo: Repository, state: Path) -> None:
 def masters(repo: Repository, state: Path, aws: "Aws") -> None:
     """`count` went from 3 to 6, the first three machines were terminated by hand, and `count` went back to 3."""
     repo.commit(sample("masters", state, masters=6), "Add three masters on the new version")
-    repo.terraform("masters", "init")
-    repo.terraform("masters", "apply", "-auto-approve", **aws.environment)
+    _apply(repo, "masters", aws.environment)
     [resource] = json.loads(state.read_text())["resources"]
     old = [item["attributes"]["id"] for item in resource["instances"] if item["index_key"] < 3]
     aws.client("ec2").terminate_instances(InstanceIds=old)
     repo.commit(sample("masters", state, masters=3), "Go back to three masters", "Requester")
+
+
+def gke(repo: Repository, state: Path, cluster: str, cloud: Mapping[str, str]) -> None:
+    """Resizing a pool also changes `initial_node_count`, which destroys it. `cloud` is the stand-in's environment."""
+    repo.commit(sample("gke", state, cluster=cluster, nodes=3), "Add the main pool")
+    _apply(repo, "gke", cloud)
+    repo.commit(sample("gke", state, cluster=cluster, nodes=4), "Add a fourth node", "Requester")
+
+
+def eks(repo: Repository, state: Path, cluster: str, cloud: Mapping[str, str]) -> None:
+    """A new instance type replaces a node group."""
+    repo.commit(sample("eks", state, cluster=cluster, instance_type="m5.large"), "Add the workers")
+    _apply(repo, "eks", cloud)
+    repo.commit(sample("eks", state, cluster=cluster, instance_type="m6i.large"), "Move to m6i", "Requester")
+
+
+def _apply(repo: Repository, name: str, cloud: Mapping[str, str]) -> None:
+    repo.terraform(name, "init")
+    repo.terraform(name, "apply", "-auto-approve", **cloud)

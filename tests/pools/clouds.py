@@ -30,6 +30,9 @@ class Cloud:
 
     def with_shop(self, name="workers", **pool):
         self.add_pool(name, **pool)
+        self.run_shop()
+
+    def run_shop(self):
         self.cluster.run(*shop())
 
     def leftovers(self):

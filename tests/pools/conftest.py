@@ -7,6 +7,7 @@ from bot.sandbox.offline import OFFLINE
 from tests.kube.fixtures import cluster, control_plane  # noqa: F401
 from tests.localjob import LocalJob
 from tests.pools.clouds import EksCloud, GkeCloud
+from tests.pools.projects import Project
 
 
 @pytest.fixture
@@ -48,3 +49,8 @@ def job_in(tmp_path):
 @pytest.fixture(params=["eks", "gke"])
 def cloud(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def project(gke, tmp_path, monkeypatch):
+    return Project(gke, tmp_path, monkeypatch)

@@ -11,30 +11,11 @@ from bot.sandbox.kube.manifests import deployment, node
 from commands.rotate_pool import COMMAND
 from tests.localjob import Crash, text_of
 from tests.pools.clouds import SHOP
+from tests.pools.hooks import crash, once, press
 
 pytestmark = pytest.mark.xdist_group("pools")
 
 SHIPPED = Path(__file__).parents[2] / "config"
-
-
-def once(phase, action, done=0):
-    """A hook that acts the first time a phase is reported with at least `done` done."""
-    waiting = [action]
-
-    def on_report(progress):
-        if waiting and progress.phase.startswith(phase) and progress.done >= done:
-            waiting.pop()()
-
-    return on_report
-
-
-def press(job, control, phase, done=0):
-    job.on_report = once(phase, lambda: setattr(job, "pressed", control), done)
-    return job
-
-
-def crash():
-    raise Crash
 
 
 def shipped_permissions():

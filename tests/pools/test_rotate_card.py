@@ -87,7 +87,7 @@ def test_keys_outlast_the_autoscaler_but_not_a_changed_setting(eks, job_in):
 
 def test_a_mistyped_pool_gets_a_suggestion(eks, job_in):
     eks.add_pool("workers")
-    with pytest.raises(Problem, match="no pool called `wrokers`. Did you mean `workers`"):
+    with pytest.raises(Problem, match=r"no pool called `wrokers`. Did you mean `workers`"):
         job_in(eks).preview(COMMAND, "prod wrokers")
 
 
