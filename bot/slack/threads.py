@@ -53,7 +53,7 @@ def _progress(view: View) -> Drawing:
     figures = [duration(view.elapsed)]
     if progress.total:
         filled = _BAR * min(progress.done, progress.total) // progress.total
-        figures.insert(0, f"`{'█' * filled}{'░' * (_BAR - filled)}` {progress.done:,} of {progress.total:,}")
+        figures.insert(0, f"{'█' * filled}{'░' * (_BAR - filled)} {progress.done:,} of {progress.total:,}")
     suffix = " (paused)" if ticket.held else "" if running else f" ({ticket.state.replace('_', ' ')})"
     drawing = _line(f"{prose(progress.phase, 600)}{suffix}\n{' · '.join(figures)}")
     if running and progress.in_flight:

@@ -2,6 +2,7 @@
 
 import gc
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -9,8 +10,9 @@ import msgspec
 from bot.model import Section
 from bot.plaintext import as_markdown, as_text
 from bot.terraform.findings import examine, is_destructive
-from bot.terraform.lines import lines_for, value_text
+from bot.terraform.lines import edit_lines, lines_for, value_text
 from bot.terraform.reading.changes import Action, Change
+from bot.terraform.reading.edits import Edit
 from bot.terraform.reading.plan import Plan, unreadable_as_problem
 from bot.terraform.summary import summarise
 
@@ -58,10 +60,15 @@ def _entry(change: Change) -> dict[str, Any]:
     if change.action is Action.NOTHING:
         action = "import" if change.importing else "move"
     entry: dict[str, Any] = {"address": change.address, "action": action, "actions": change.actions}
-    entry["forces_replacement"] = [
-        {"path": path, "before": value_text(old), "after": value_text(new)} for path, old, new in change.causes
-    ]
+    entry["forces_replacement"] = _causes(change.edit) if change.action is Action.REPLACE else []
     if change.action in (Action.UPDATE, Action.REPLACE):
-        entry["diff"] = [line for item in change.differences for line in lines_for(item)]
-    optional = {"reason": change.reason, "deposed": change.deposed, "moved_from": change.moved_from}
-    return entry | {key: value for key, value in (optional | {"importing": change.importing}).items() if value}
+        entry["diff"] = edit_lines(change.edit)
+    for name in ("reason", "deposed", "moved_from", "importing"):
+        if value := getattr(change, name):
+            entry[name] = value
+    return entry
+
+
+@lru_cache(maxsize=1024)
+def _causes(edit: Edit) -> list[dict[str, Any]]:
+    return [{"path": path, "before": value_text(old), "after": value_text(new)} for path, old, new in edit.causes]

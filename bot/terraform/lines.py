@@ -8,13 +8,21 @@ from os.path import commonprefix
 from typing import Any
 
 from bot.terraform.reading.differences import Difference
+from bot.terraform.reading.edits import Edit
 from bot.terraform.reading.secrets import MASK
 from bot.terraform.reading.values import UNKNOWN, Hidden, Path, is_empty
 
-FORCES = "   # forces replacement"
+_FORCES = "   # forces replacement"
 _LONG = 72
 _CONTEXT = 24
 _MOST_LINES_TO_ALIGN = 2000
+
+
+@lru_cache(maxsize=1024)
+def edit_lines(edit: Edit) -> tuple[str, ...]:
+    """What forces replacement comes first."""
+    forcing = [line for item in edit.forcing for line in lines_for(item, _FORCES)]
+    return (*forcing, *[line for item in edit.others for line in lines_for(item)])
 
 
 def lines_for(difference: Difference, note: str = "") -> list[str]:

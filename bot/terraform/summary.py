@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.model import Section, Tone
 from bot.terraform.addresses import condense
 from bot.terraform.findings.finding import Finding
-from bot.terraform.lines import FORCES, lines_for
+from bot.terraform.lines import edit_lines, lines_for
 from bot.terraform.reading.changes import Action, Change
 from bot.terraform.reading.plan import Plan
 from bot.wording import code, count
@@ -127,11 +127,10 @@ def _heading(verb: str, address: str, about: str) -> str:
 
 
 def _diff(change: Change) -> tuple[str, ...]:
-    lines = [line for item in change.forcing for line in lines_for(item, FORCES)]
-    lines += [line for item in change.differences for line in lines_for(item)]
+    lines = edit_lines(change.edit)
     if not lines and change.action is Action.UPDATE:
         return ("(no value changes: only what is marked sensitive, write-only, or null and empty)",)
-    return tuple(lines)
+    return lines
 
 
 def _reason(change: Change) -> str:
@@ -140,7 +139,7 @@ def _reason(change: Change) -> str:
 
 def _replacement(change: Change) -> str:
     order = "created first, then the old one destroyed" if change.creates_first else "destroyed first, then created"
-    evident = change.replace_paths and change.reason in ("", "replace_because_cannot_update")
+    evident = change.edit.causes and change.reason in ("", "replace_because_cannot_update")
     return order if evident else f"{order}: {_reason(change) or 'the plan does not say why'}"
 
 

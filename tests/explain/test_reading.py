@@ -67,6 +67,16 @@ def test_a_set_that_forces_replacement_shows_only_the_member_that_changed():
     assert shown.splitlines()[3:] == ["  ~ disk[0].size = 10 -> 20   # forces replacement"]
 
 
+def test_named_blocks_are_compared_with_their_namesakes():
+    before = {"rule": [{"name": "old", "port": 1}, {"name": "web", "port": 80}]}
+    after = {"rule": [{"name": "web", "port": 443}, {"name": "zed", "port": 2}]}
+    assert text(row("a.b", "update", before, after)).splitlines()[3:] == [
+        "  ~ rule[0].port = 80 -> 443",
+        '  - rule[0] = { name = "old", port = 1 }',
+        '  + rule[1] = { name = "zed", port = 2 }',
+    ]
+
+
 def test_an_unknown_value_is_not_shown_as_removed():
     change = row("a.b", REPLACE, {"ami": "ami-1"}, {}, after_unknown={"ami": True}, replace_paths=[["ami"]])
     assert '~ ami = "ami-1" -> (known after apply)   # forces replacement' in text(change)

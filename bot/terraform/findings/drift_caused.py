@@ -16,7 +16,7 @@ def find(plan: Plan) -> Iterator[Finding]:
         drift = plan.drift.get(change.address) if change.action is Action.REPLACE else None
         if drift is None or drift.action is not Action.UPDATE:
             return None
-        forcing = {item.path for item in change.forcing}
+        forcing = {item.path for item in change.edit.forcing}
         causes = [path_text(item.path) for item in drift.differences if item.path in forcing]
         return (
             f"On {{it}}, {names(causes)} changed outside Terraform, and that forces the replacement. To avoid it, undo "

@@ -1,16 +1,21 @@
 """One resource's part in a plan."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from msgspec import Raw
+from msgspec.json import encode
+
 from bot.terraform.addresses import KEY, without_keys
-from bot.terraform.reading.differences import Difference, difference, differences
+from bot.terraform.reading.differences import Difference
 from bot.terraform.reading.document import Row, parse
+from bot.terraform.reading.edits import Edit
 from bot.terraform.reading.harvest import marked_in
 from bot.terraform.reading.secrets import Secrets, has_mark
-from bot.terraform.reading.values import UNKNOWN, Cleaner, Path, at, same
+from bot.terraform.reading.suspects import names_a_secret
+from bot.terraform.reading.values import Cleaner, Path, at, same
 
 
 class Action(StrEnum):
@@ -31,14 +36,14 @@ _ACTIONS: dict[tuple[str, ...], Action] = {
     ("create", "forget"): Action.FORGET,
     ("forget", "create"): Action.FORGET,
 }
-# Computed attributes that repeat another, with the provider's defaults added.
-_ECHOES = {"tags_all": "tags", "effective_labels": "labels", "terraform_labels": "labels"}
 
 
 class Change:
     """Every public attribute is free of secrets. Values are cleaned when first asked for, since most never are."""
 
-    def __init__(self, row: Row, secrets: Secrets) -> None:
+    def __init__(self, row: Row, secrets: Secrets, edits: dict[Hashable, Edit]) -> None:
+        self._edits = edits
+        self._edit: Edit | None = None
         self._row = row
         self._secrets = secrets
         self.address = safe_address(row.address, secrets)
@@ -67,94 +72,77 @@ class Change:
     def import_id(self) -> str:
         return self._secrets.scrub(str((self._row.change.importing or {}).get("id", "")))
 
-    @cached_property
+    @property
     def replace_paths(self) -> list[Path]:
         return [tuple(map(self._step, path)) for path in self._row.change.replace_paths or ()]
 
     @cached_property
     def before(self) -> dict[str, Any]:
-        return self._clean(parse(self._row.change.before), parse(self._row.change.before_sensitive), None)
+        return _clean(self._cleaner, parse(self._row.change.before), self._row.change.before_sensitive, None)
 
     @cached_property
     def after(self) -> dict[str, Any]:
         delta = self._row.change
-        return self._clean(parse(delta.after), parse(delta.after_sensitive), parse(delta.after_unknown))
+        return _clean(self._cleaner, parse(delta.after), delta.after_sensitive, parse(delta.after_unknown))
 
     def differs(self, *path: str | int) -> bool:
         """True also where the new value is not known yet."""
-        old, new = self.changed
+        old, new = (self.before, self.after) if self.action is Action.REPLACE else self.changed
         return not same(at(old, *path), at(new, *path))
 
     def is_forced_by(self, attributes: Collection[str]) -> bool:
         return any(path[0] in attributes for path in self.replace_paths if path)
 
-    @cached_property
+    @property
     def changed(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """`before` and `after`, cut down to the attributes that differ. Far cheaper than either."""
-        delta = self._row.change
-        old, new, unknown = (_mapping(parse(raw)) for raw in (delta.before, delta.after, delta.after_unknown))
-        keys = [key for key in old | new if old.get(key) != new.get(key)]
-        keys += [key for key, inner in unknown.items() if inner and has_mark(inner)]
-        keys += [str(path[0]) for path in self.replace_paths if path]
-        if "value" in keys:  # its neighbours say whether it is a secret
-            keys += [key for key in ("name", "key") if key in old or key in new]
-        old, new, unknown = ({key: side[key] for key in keys if key in side} for side in (old, new, unknown))
-        return (
-            self._clean(old, parse(delta.before_sensitive), None),
-            self._clean(new, parse(delta.after_sensitive), unknown),
-        )
+        return self.edit.old, self.edit.new
 
     @property
-    def causes(self) -> list[Difference]:
-        """Each path that forces replacement, as Terraform gives it, with the values there."""
-        return [difference(path, *(at(side, *path) for side in self.changed)) for path in self.replace_paths]
-
-    @cached_property
-    def forcing(self) -> list[Difference]:
-        """At least one difference for each path that forces replacement."""
-        found: list[Difference] = []
-        for path in self.replace_paths:
-            old, new = (at(side, *path) for side in self.changed)
-            readable = self._readable(path)
-            inside = list(differences(old, new, readable))
-            # A replaced set of blocks has computed parts too, and they are not the cause.
-            causes = [item for item in inside if item.new is not UNKNOWN] or inside or [difference(readable, old, new)]
-            found += [item for item in causes if item not in found]
-        return found
-
-    @cached_property
     def differences(self) -> list[Difference]:
-        """The other differences worth reading."""
-        found = list(differences(*self.changed))
-        if self.action is Action.REPLACE:  # the new object's computed attributes and unset defaults are no news
-            forced = [self._readable(path) for path in self.replace_paths]
-            found = [
-                item
-                for item in found
-                if item.new is not UNKNOWN
-                and (item.new is not None or item.old)
-                and not any(item.path[: len(path)] == path[: len(item.path)] for path in forced)
-            ]
-        paths = {item.path for item in found}
-        return [item for item in found if (_ECHOES.get(str(item.path[0])), *item.path[1:]) not in paths]
+        return self.edit.others
 
-    def _readable(self, path: Path) -> Path:
-        def lone(depth: int) -> bool:
-            return all(len(items) <= 1 for side in self.changed if isinstance(items := at(side, *path[:depth]), list))
+    @property
+    def edit(self) -> Edit:
+        self._edit = self._edit or self._find_edit()
+        return self._edit
 
-        return tuple(step for depth, step in enumerate(path) if step != 0 or not lone(depth))
+    def _find_edit(self) -> Edit:
+        delta, replaces = self._row.change, self.action is Action.REPLACE
+        old, new, unknown = (
+            _mapping(parse(delta.before)),
+            _mapping(parse(delta.after)),
+            _mapping(parse(delta.after_unknown)),
+        )
+        keys = [
+            key for key in old | new if old.get(key) != new.get(key) and not (replaces and unknown.get(key) is True)
+        ]
+        if not replaces:
+            keys += [key for key, inner in unknown.items() if inner and has_mark(inner)]
+        keys += [str(path[0]) for path in delta.replace_paths or () if path]
+        if "value" in keys and any(names_a_secret(str(side.get("name", side.get("key")))) for side in (old, new)):
+            keys += ["name", "key"]  # they say that it is a secret
+        old, new, unknown = [{key: side[key] for key in keys if key in side} for side in (old, new, unknown)]
+        own = frozenset(marked_in(delta))
+        masks = (delta.before_sensitive, delta.after_sensitive)
+        likeness = (self.type, replaces, own, encode((old, new, unknown, masks, delta.replace_paths)))
+        if likeness not in self._edits:
+            cleaner = Cleaner(self._secrets, self.type, own)
+            sides = _clean(cleaner, old, masks[0], None), _clean(cleaner, new, masks[1], unknown)
+            self._edits[likeness] = Edit(*sides, self.replace_paths, replaces)
+        return self._edits[likeness]
 
     def _step(self, step: Any) -> str | int:
         return step if isinstance(step, int) else self._secrets.scrub(step) if isinstance(step, str) else "*"
 
-    def _clean(self, value: Any, mask: Any, unknown: Any) -> dict[str, Any]:
-        value = _mapping(value)
-        mask = dict.fromkeys(value, True) if mask is True else mask
-        return _mapping(self._cleaner.clean(value, mask, _mapping(unknown)))
-
-    @cached_property
+    @property
     def _cleaner(self) -> Cleaner:
         return Cleaner(self._secrets, self.type, frozenset(marked_in(self._row.change)))
+
+
+def _clean(cleaner: Cleaner, value: Any, raw_mask: Raw, unknown: Any) -> dict[str, Any]:
+    value, mask = _mapping(value), parse(raw_mask)
+    return _mapping(cleaner.clean(value, dict.fromkeys(value, True) if mask is True else mask, _mapping(unknown)))
 
 
 def safe_address(address: str, secrets: Secrets) -> str:

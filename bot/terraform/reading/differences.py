@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from bot.terraform.reading.values import UNKNOWN, Hidden, Path, is_empty, same
+from bot.terraform.reading.values import UNKNOWN, Hidden, Path, at, is_empty, same
 
 _SHORT_LIST = 4
+_LABELS = ("name", "key", "Sid", "device_name")
 
 
 class Difference(NamedTuple):
@@ -30,7 +31,7 @@ def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Difference]:
         for key in sorted(old.keys() | new.keys()):
             yield from differences(old.get(key), new.get(key), (*path, key))
     elif _both(list, old, new):
-        yield from _in_lists(old or [], new or [], path)
+        yield from _in_lists(old, new, path)
     else:
         yield difference(path, old, new)
 
@@ -49,31 +50,42 @@ def _masked(value: Any, other: Any) -> Any:
     return Hidden(0) if isinstance(other, Hidden) else value
 
 
-def _in_lists(old: list[Any], new: list[Any], path: Path) -> Iterator[Difference]:
-    blocks = any(isinstance(item, dict) for item in old + new)
-    if len(old) <= 1 and len(new) <= 1 and (blocks or any(isinstance(item, Hidden) for item in old + new)):
-        yield from differences(old[0] if old else None, new[0] if new else None, path)
+def _in_lists(old: Any, new: Any, path: Path) -> Iterator[Difference]:
+    before, after = old or [], new or []
+    intricate = any(isinstance(item, dict | list | Hidden) for item in before + after)
+    if intricate and len(before) <= 1 and len(after) <= 1:
+        yield from differences(before[0] if before else None, after[0] if after else None, path)
         return
     # JSON cannot tell a set from a list, so match equal items wherever they stand.
-    gone, come = _unmatched(old, new), _unmatched(new, old)
-    secret = any(isinstance(item, Hidden) for _, item in gone + come)
-    if not (gone or come) or not (blocks or secret or max(len(old), len(new)) > _SHORT_LIST):
+    gone, come = _unmatched(before, after), _unmatched(after, before)
+    if not (gone or come) or not (intricate or max(len(before), len(after)) > _SHORT_LIST):
         yield difference(path, old, new)
-    elif secret or (blocks and len(gone) == len(come)):
-        for (index, before), (place, after) in zip_longest(gone, come, fillvalue=(0, None)):
-            yield from differences(before, after, (*path, index if after is None else place))
-    else:
-        yield from (Difference((*path, index), item, None) for index, item in gone)
-        yield from (Difference((*path, index), None, item) for index, item in come)
+        return
+    pairs = _pair(gone, come)
+    for index, place in pairs.items():
+        yield from differences(gone.pop(index), come.pop(place), (*path, place))
+    yield from (Difference((*path, index), item, None) for index, item in gone.items())
+    yield from (Difference((*path, index), None, item) for index, item in come.items())
 
 
-def _unmatched(items: list[Any], others: list[Any]) -> list[tuple[Any, Any]]:
+def _pair(gone: dict[int, Any], come: dict[int, Any]) -> dict[int, int]:
+    """Which old item became which new one: by name where blocks have names, and otherwise in order."""
+    items = [*gone.values(), *come.values()]
+    for label in _LABELS:
+        old, new = ({signature(at(item, label)): index for index, item in side.items()} for side in (gone, come))
+        if None not in old | new and len(old) + len(new) == len(items) and old.keys() & new.keys():
+            return {index: new[name] for name, index in old.items() if name in new}
+    blocks = len(gone) == len(come) and all(isinstance(item, dict | list) for item in items)
+    return dict(zip(gone, come, strict=False)) if blocks or any(isinstance(item, Hidden) for item in items) else {}
+
+
+def _unmatched(items: list[Any], others: list[Any]) -> dict[int, Any]:
     spare = Counter(map(signature, others))
-    result = []
+    result = {}
     for index, item in enumerate(items):
         spare[key := signature(item)] -= 1
         if spare[key] < 0:
-            result.append((index, item))
+            result[index] = item
     return result
 
 

@@ -104,8 +104,7 @@ class Document(Struct):
     lineage: Raw = _NULL
 
 
-def parse(raw: Raw) -> Any:
-    return msgspec.json.decode(raw)
+parse = msgspec.json.Decoder().decode
 
 
 def read_document(data: bytes) -> Document:

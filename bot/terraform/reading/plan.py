@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import msgspec
 
@@ -49,6 +49,7 @@ class Plan:
         self._document = document = read_document(data)
         self.configuration = Configuration(document.configuration)
         self._secrets = Secrets((*known_secrets, *plan_secrets(document, self.configuration)))
+        self._change = partial(Change, secrets=self._secrets, edits={})
         self.errored = bool(document.errored)
         self.partial = document.complete is False and not self.errored
         self.changes: list[Change] = []
@@ -57,11 +58,11 @@ class Plan:
         self._idle: dict[str, list[Row]] = defaultdict(list)
         for row in document.resource_changes or ():
             if row.mode == "data":
-                self.reads += [Change(row, self._secrets)] if row.change.actions == ("read",) else []
+                self.reads += [self._change(row)] if row.change.actions == ("read",) else []
             elif _is_idle(row):
                 self._idle[row.type].append(row)
             else:
-                self.changes.append(Change(row, self._secrets))
+                self.changes.append(self._change(row))
 
     @cached_property
     def counts(self) -> Counts:
@@ -87,9 +88,7 @@ class Plan:
 
     def resources(self, *types: str) -> list[Change]:
         """Every managed resource of these types, those left alone included."""
-        return self.changing(*types) + [
-            Change(row, self._secrets) for name in types for row in self._idle.get(name, ())
-        ]
+        return self.changing(*types) + [self._change(row) for name in types for row in self._idle.get(name, ())]
 
     def covers(self, scope: str) -> bool:
         """Whether a resource or module address matches anything in the plan."""
@@ -102,7 +101,7 @@ class Plan:
     @cached_property
     def drift(self) -> dict[str, Change]:
         """What changed outside Terraform, by address. It is not planned work."""
-        found = (Change(row, self._secrets) for row in self._document.resource_drift or () if row.mode != "data")
+        found = (self._change(row) for row in self._document.resource_drift or () if row.mode != "data")
         return {change.address: change for change in found}
 
     @cached_property
@@ -113,7 +112,7 @@ class Plan:
     @cached_property
     def deferred(self) -> list[tuple[Change, str]]:
         deferrals = self._document.deferred_changes or ()
-        return [(Change(item.resource_change, self._secrets), item.reason) for item in deferrals]
+        return [(self._change(item.resource_change), item.reason) for item in deferrals]
 
     @cached_property
     def invocations(self) -> list[Invocation]:

@@ -127,7 +127,8 @@ def marked(value: Any, mask: Any) -> Iterator[str]:
         yield from leaves(value)
     elif isinstance(mask, dict) and isinstance(value, dict):
         for key, inner in mask.items():
-            yield from marked(value.get(key), inner)
+            if inner:
+                yield from marked(value.get(key), inner)
     elif isinstance(mask, list) and isinstance(value, list):
         for item, inner in zip(value, mask, strict=False):
             yield from marked(item, inner)

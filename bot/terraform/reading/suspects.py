@@ -35,12 +35,14 @@ _BY_TYPE = {
 }
 LABELS = {"tags", "tags_all", "labels", "effective_labels", "terraform_labels", "resource_labels", "annotations"}
 
-_SECRET_VALUE = re.compile(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)"
-    r"|(?<=://)[^\s/@:]*:[^\s/]+(?=@)|(?<=https://)[\w-]{20,}(?=@)|[\w.-]{1,64}:[^\s@/]{1,256}(?=@tcp\()"
-    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b|\bAIza[\w-]{35}|\bya29\.[\w.-]{20,}|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
-    r"|\b(?:xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|npm_|SG\.)[\w.-]{16,}"
-    r"|(?<=hooks\.slack\.com/)[\w/]+|(?<=\bBearer )[\w.~+/=-]{12,}|(?<=\bBasic )[\w+/]{16,}=*"
+_TOKEN = re.compile(
+    r"(?=[-AByeghnrsxS])(?:-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)|\b(?:"
+    r"(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"|(?:xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|npm_|SG\.)[\w.-]{16,}"
+    r"|hooks\.slack\.com/[\w/]+|Bearer [\w.~+/=-]{12,}|Basic [\w+/]{16,}=*))"
+)
+_IN_A_URL = re.compile(
+    r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)|(?<=https://)[\w-]{20,}(?=@)|\b[\w.-]{1,64}:[^\s@/]{1,256}(?=@tcp\()"
 )
 # `password=…`, `"api_key": "…"`, `token: …`, `--password …`. An ARN's `:secret:name` is none of them.
 _ASSIGNMENT = re.compile(
@@ -75,6 +77,10 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
     """Where `text` holds something shaped like a credential."""
     if len(text) < 8:
         return []
-    spans = [match.span() for match in _SECRET_VALUE.finditer(text)]
-    values = (_ASSIGNED.match(text, match.end()) for match in _ASSIGNMENT.finditer(text))
-    return spans + [value.span() for value in values if value]
+    spans = [match.span() for match in _TOKEN.finditer(text)]
+    if "@" in text:
+        spans += [match.span() for match in _IN_A_URL.finditer(text)]
+    if "=" in text or ":" in text or "--" in text:
+        values = (_ASSIGNED.match(text, match.end()) for match in _ASSIGNMENT.finditer(text))
+        spans += [value.span() for value in values if value]
+    return spans
