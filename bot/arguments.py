@@ -23,10 +23,13 @@ class Syntax:
     options: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     repeatable: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    """Positionals that may be left off the end."""
 
     def __str__(self) -> str:
         return " ".join(
             [f"<{name}>" for name in self.positionals]
+            + [f"[<{name}>]" for name in self.optional]
             + [f"[{name}=]" for name in self.options]
             + [f"[{name}]" for name in self.flags]
         )
@@ -56,7 +59,7 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
         raise Problem(f"That command is {len(text):,} characters long, and the limit is {LONGEST:,}.")
     positionals: list[str] = []
     options: dict[str, list[str]] = {}
-    words = _words(text)
+    words = _words(_close_gaps(text, syntax))
     for word in words:
         key, equals, value = word.lstrip("-").partition("=")
         key = key.lower()
@@ -66,7 +69,9 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
             value = value if equals else "yes"
         elif key in syntax.options and (dashed or equals):
             value = value if equals else next(words, "")
-        elif wanted and not dashed and (positionals or not equals):  # a label selector has an `=` of its own
+        elif (
+            len(positionals) < len(syntax.positionals + syntax.optional) and not dashed and (positionals or not equals)
+        ):  # a label selector has an `=` of its own
             positionals.append(word)
             continue
         else:
@@ -82,6 +87,12 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
     if missing := syntax.positionals[len(positionals) :]:
         raise Problem(f"Which {missing[0]}?")
     return Arguments(tuple(positionals), options)
+
+
+def _close_gaps(text: str, syntax: Syntax) -> str:
+    """`pace = 3` means `pace=3`, unless the next word is plainly not its value."""
+    options, keywords = "|".join(syntax.options) or "$^", "|".join(syntax.options + syntax.flags)
+    return re.sub(rf"\b({options})\s*=(?:\s+(?!\s|-|(?:{keywords})(?:\s|=|$)))?", r"\1=", text, flags=re.I)
 
 
 def _words(text: str) -> Iterator[str]:

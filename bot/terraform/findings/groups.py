@@ -47,7 +47,7 @@ def starts_refresh(group: Change) -> bool:
 class LaunchTemplates:
     def __init__(self, plan: Plan) -> None:
         templates = plan.resources("aws_launch_template")
-        self._known = {item.before.get(key): item for item in templates for key in ("id", "name") if item.before}
+        self._known = {str(item.before.get(key)): item for item in templates for key in ("id", "name") if item.before}
 
     def will_launch_differently(self, group: Change) -> bool:
         if group.differs("launch_configuration"):
@@ -74,7 +74,7 @@ def mig_templates(values: dict[str, Any]) -> set[Any]:
     """The names of a managed instance group's templates. A URL may be full, partial or carry a `?uniqueId=`."""
     versions = values.get("version")
     urls = [at(version, "instance_template") for version in versions] if isinstance(versions, list) else [versions]
-    return {url.partition("?")[0].rpartition("/")[2] if isinstance(url, str) else url for url in urls if url}
+    return {url.partition("?")[0].rpartition("/")[2] if isinstance(url, str) else UNKNOWN for url in urls if url}
 
 
 def rolls_by_itself(group: Change) -> bool:

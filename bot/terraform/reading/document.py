@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from bot.model import Problem
 
-LARGEST = 1024 * 2**20
+LARGEST = 2048 * 2**20
 _NULL = Raw(b"null")
 _MAKE_ONE = "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan`."
 
@@ -104,8 +104,7 @@ class Document(Struct):
     lineage: Raw = _NULL
 
 
-def parse(raw: Raw) -> Any:
-    return msgspec.json.decode(raw)
+parse = msgspec.json.Decoder().decode
 
 
 def read_document(data: bytes) -> Document:
