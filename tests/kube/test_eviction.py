@@ -1,5 +1,8 @@
 """Pods that cannot be handed over."""
 
+import time
+from datetime import UTC, datetime
+
 from bot.model import Control
 from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import (
@@ -148,3 +151,29 @@ def test_pods_of_another_controller_go_one_at_a_time(site):
 
     assert (receipt.outcome, site.left()) == ("done", [])
     assert "shop/custom  1 of 2" in text_of(receipt)
+
+
+def test_budget_that_kubernetes_has_frozen_is_a_wait_and_not_a_stall(site):
+    site.build(stateful_set("db", 2), guard := budget("db", maxUnavailable=1))
+    frozen = {"disruptedPods": {"db-0": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}, "disruptionsAllowed": 0}
+    site.cluster.admin.send("PATCH", path_of(guard) + "/status", {"status": frozen})
+    job = site.job(stall_seconds=1)
+    job.control = lambda: Control.STOP if job.said and time.monotonic() > deadline else Control.RUN
+    site.cluster.run(bare_pod("proof", nodeName="new-1"))
+    deadline = time.monotonic() + 2.5
+
+    site.drain(job=job)
+
+    assert "Kubernetes corrects that within two minutes" in job.said[0]
+    assert job.holds == []
+
+
+def test_budgets_that_come_to_overlap_pause_the_move(site):
+    site.build(deployment("web", 2), budget("web", maxUnavailable=1))
+    job = site.job()
+    job.preview(drain.COMMAND, "prod pool=old")
+    site.cluster.run(budget("web", name="another", minAvailable=1))
+
+    job.execute()
+
+    assert "more than one PodDisruptionBudget" in job.holds[0]

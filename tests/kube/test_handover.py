@@ -208,3 +208,12 @@ def test_replica_that_was_failing_beforehand_does_not_block_the_rest(site):
 
     assert "only 2 of 3 Ready" in text_of(site.last.card)
     assert (receipt.outcome, site.left(), site.witness.lowest) == ("done", [], {"shop/web": 2})
+
+
+def test_quota_with_room_for_one_more_pod_slows_the_handover_and_loses_nothing(site):
+    site.build(deployment("web", 2, "tight", spec=ALL_AT_ONCE))
+    site.cluster.create(manifest("ResourceQuota", "pods", "tight", hard={"pods": "3"}))
+    wait_until(lambda: site.cluster.all("ResourceQuota")[0]["status"].get("used"), "the quota to be counted")
+
+    assert site.drain().outcome == "done"
+    assert (site.left(), site.witness.dipped, site.witness.highest) == ([], {}, {"tight/web": 3})
