@@ -61,15 +61,15 @@ def drain_still_covered(request: Request, preview: Preview, job: Job) -> bool:
 
 def execute_drain(request: Request, preview: Preview, job: Job) -> Receipt:
     old = NodeSet.parse(request.arguments["nodes"])
-    with patiently(job, lambda: _connect(request, job)) as api:
-        try:
+    try:
+        with patiently(job, lambda: _connect(request, job)) as api:
             moved = move(api, job, old, preview.payload["consent"], _pacing(request, job))
             seen = patiently(job, lambda: survey(api))
-        except Halted:
-            return _stopped(api, request, job)
-        except Exception:
-            marks.undo(api, job)
-            raise
+    except Halted:
+        return _stopped(request, job)
+    except Exception:
+        _stopped(request, job)
+        raise
     nodes = [node.name for node in old.among(seen.nodes)]
     warnings = tuple(control_plane(seen, old))
     text = f"Moved {count(moved.pods, 'pod')}."
@@ -80,14 +80,15 @@ def execute_drain(request: Request, preview: Preview, job: Job) -> Receipt:
     return Receipt("done", text, (*warnings, *_lowest(moved)), _offer(request) if nodes else ())
 
 
-def _stopped(api: Api, request: Request, job: Job) -> Receipt:
+def _stopped(request: Request, job: Job) -> Receipt:
     lowest = _lowest(Moved.recalled(job))
     try:
-        reopened = marks.undo(api, job)
+        with _connect(request, job) as api:
+            reopened = marks.undo(api, job)
     except Problem as problem:
         left = "The nodes may still be cordoned, and pods in mid-handover without an owner. Uncordon puts both right."
         return Receipt("failed", f"Stopped, but I could not tidy up. {problem.text} {left}", lowest, _offer(request))
-    undone = f"Uncordoned {names(reopened)}." if reopened else "No cordon of mine remains."
+    undone = f"Uncordoned {names(reopened)}." if reopened else "This drain had cordoned no node."
     return Receipt("stopped", f"{undone} Pods that had moved stay where they are.", lowest)
 
 

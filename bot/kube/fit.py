@@ -16,6 +16,7 @@ from bot.kube.survey import Survey
 from bot.kube.workloads import Workload, workloads
 
 _HOSTNAME = "kubernetes.io/hostname"
+_Rule = tuple[Callable[[Node], bool], str]
 
 
 @dataclass
@@ -73,25 +74,19 @@ class _Floor:
         reach = [(d.name, d.spec.node_affinity.required) for d in disks if d.spec.node_affinity.required]
         if local := [disk.name for disk in disks if disk.spec.local or disk.spec.host_path]:
             return deque(), f"volume {local[0]} is on the disk of {spec.node_name}"
-        affinity = spec.affinity.node_affinity.required
-        alike = (tuple(spec.node_selector.items()), affinity, spec.tolerations, tuple(reach))
+        alike = (tuple(spec.node_selector.items()), spec.affinity.node_affinity, spec.tolerations, tuple(reach))
         if alike not in self._eligible:
-            wanted = ",".join(f"{key}={value}" for key, value in spec.node_selector.items())
-            rules: list[tuple[Callable[[Node], bool], str]] = [
-                (lambda node: True, "no other node is Ready and open"),
-                (lambda node: spec.node_selector.items() <= node.labels.items(), f"it is pinned to {wanted}"),
-                *([(affinity.admit, f"it is pinned to {affinity}")] if affinity else []),
-                *((terms.admit, f"volume {name} is reachable only from {terms}") for name, terms in reach),
-            ]
-            self._eligible[alike] = self._narrow(pod, rules)
+            volumes = [(terms.admit, f"volume {name} is reachable only from {terms}") for name, terms in reach]
+            self._eligible[alike] = self._narrow([*_pins(pod), *volumes], pod)
         return self._eligible[alike]
 
-    def _narrow(self, pod: Pod, rules: list[tuple[Callable[[Node], bool], str]]) -> tuple[deque[Node], str]:
-        nodes = self._open
+    def _narrow(self, rules: list[_Rule], pod: Pod) -> tuple[deque[Node], str]:
+        if not (nodes := self._open):
+            return deque(), "no other node is Ready and open"
         for allows, reason in rules:
             if not (nodes := list(filter(allows, nodes))):
                 return deque(), reason
-        if tolerated := deque(node for node in nodes if all(map(pod.spec.tolerates, node.barriers))):
+        if tolerated := deque(node for node in nodes if suits(pod, node)):
             return tolerated, ""
         return deque(), f"it does not tolerate {next(t for t in nodes[0].barriers if not pod.spec.tolerates(t))}"
 
@@ -136,6 +131,20 @@ class _Floor:
         if node in self._free:
             self._free[node].subtract(needs(pod))
             self._ports[node] |= _host_ports(pod)
+
+
+def _pins(pod: Pod) -> list[_Rule]:
+    selector, affinity = pod.spec.node_selector, pod.spec.affinity.node_affinity.required
+    rules: list[_Rule] = [(affinity.admit, f"it is pinned to {affinity}")] if affinity else []
+    if selector:
+        wanted = ",".join(f"{key}={value}" for key, value in selector.items())
+        rules.append((lambda node: selector.items() <= node.labels.items(), f"it is pinned to {wanted}"))
+    return rules
+
+
+def suits(pod: Pod, node: Node) -> bool:
+    """Going by selectors, node affinity and taints alone."""
+    return all(map(pod.spec.tolerates, node.barriers)) and all(allows(node) for allows, _ in _pins(pod))
 
 
 def _host_ports(pod: Pod) -> set[tuple[int, str]]:

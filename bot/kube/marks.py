@@ -88,7 +88,7 @@ def give_back(api: Api) -> None:
     _each(one, released_pods(api))
 
 
-def start_probe(api: Api, node: Node, image: str) -> None:
+def start_probe(api: Api, node: str, image: str) -> None:
     locked_down = {
         "runAsNonRoot": True,
         "runAsUser": 65535,
@@ -97,7 +97,7 @@ def start_probe(api: Api, node: Node, image: str) -> None:
         "seccompProfile": {"type": "RuntimeDefault"},
     }
     spec = {
-        "nodeName": node.name,
+        "nodeName": node,
         "tolerations": [{"operator": "Exists"}],
         "automountServiceAccountToken": False,
         "terminationGracePeriodSeconds": 0,

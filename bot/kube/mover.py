@@ -41,7 +41,7 @@ def move(
 ) -> Moved:
     """Cordon `old` and empty it. Safe to call again at any point, since it works from what it sees.
 
-    `onto` is the nodes that must prove they run pods; by default, any others.
+    `onto` is the nodes meant to receive the pods, whose number sets the pace; by default, all others.
     Raises `Halted` on Stop or Roll back, with the nodes still cordoned.
     """
     mover = _Mover(api, job, old, onto, consent, pacing, phase, controls, Moved.recalled(job))
@@ -119,12 +119,12 @@ class _Mover:
         if not unfinished and not attached:
             return True
 
-        receivers = seen.receivers(self.old, self.onto)
-        doubt = proof.doubt(seen, receivers) if any(_must_evict(outlook) for outlook in unfinished) else None
+        to_evict = [outlook.workload.unmoved[0] for outlook in unfinished if _must_evict(outlook)]
+        doubt = proof.doubt(seen, seen.open_nodes(self.old), to_evict) if to_evict else None
         # While a replacement cannot start, evicting others could only spread the damage.
         failing = any(o.standing.in_flight and failing_replacement(o.workload) for o in unfinished)
         room = Counter({name: b.status.disruptions_allowed for name, b in seen.budgets.items() if b.current})
-        pace = self.pacing.most_in_flight(len(receivers))
+        pace = self.pacing.most_in_flight(len(seen.receivers(self.old, self.onto)))
         moves = next_moves([o.standing for o in unfinished], room, pace, proved=not doubt and not failing)
         by_key = {outlook.workload.key: outlook.workload for outlook in unfinished}
         for each in moves:
@@ -167,7 +167,8 @@ def _in_flight(outlook: Outlook) -> list[Pod]:
 
 
 def _must_evict(outlook: Outlook) -> bool:
-    return bool(outlook.standing.waiting) and not outlook.standing.handover and not outlook.standing.held
+    standing = outlook.standing
+    return bool(standing.waiting) and not (standing.handover or standing.held or outlook.workload.kind == "Pod")
 
 
 def _attached(seen: Survey, old: NodeSet) -> list[str]:

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.config import Config
+from bot.model import Control
 from bot.sandbox.kube.manifests import node
 from commands import drain
 from tests.localjob import LocalJob
@@ -78,3 +79,9 @@ def once(condition, action):
             action()
 
     return hook
+
+
+def stop_on(words):
+    """An `on_hold`. On a busy machine a short stall limit can pass before the trouble shows, so it resumes twice."""
+    tries = iter([Control.RUN] * 2)
+    return lambda reason: Control.STOP if words in reason else next(tries, Control.STOP)

@@ -9,6 +9,7 @@ from bot.sandbox.kube.manifests import (
     bare_pod,
     batch_job,
     budget,
+    daemon_set,
     deployment,
     manifest,
     path_of,
@@ -16,7 +17,7 @@ from bot.sandbox.kube.manifests import (
     volume,
 )
 from commands import drain
-from tests.kube.site import OLD, shares_the_control_plane
+from tests.kube.site import OLD, shares_the_control_plane, stop_on
 from tests.localjob import text_of
 
 pytestmark = shares_the_control_plane
@@ -55,19 +56,19 @@ def test_budget_is_used_in_full_and_never_to_the_last_replica(site):
     assert site.witness.highest == {"shop/web": 5, "shop/lax": 2}
 
 
-def test_nothing_is_evicted_until_the_new_nodes_have_run_a_pod(site):
+def test_nothing_is_evicted_until_every_new_node_has_run_a_pod(site):
     site.build(stateful_set("db", 1))
-    site.cluster.kubelet.broken = {"new-1", "new-2"}
+    site.cluster.kubelet.broken = {"new-2"}
+    told = "until `new-2` can show a Ready pod, and my probe does not start: `ImagePullBackOff`"
 
-    receipt = site.drain(job=site.job(stall_seconds=2))
+    receipt = site.drain(job=site.job(on_hold=stop_on(told), stall_seconds=2))
 
-    assert "my probe does not start on `new-1` and `new-2`: `ImagePullBackOff`" in site.last.holds[0]
+    assert told in site.last.holds[-1]
     assert (receipt.outcome, site.witness.dipped, site.traces()) == ("stopped", {}, [])
 
 
 def test_resume_does_not_evict_a_second_replica_while_the_first_is_down(site):
-    site.build(stateful_set("db", 3))
-    site.cluster.run(bare_pod("proof", nodeName="new-1"))
+    site.build(stateful_set("db", 3), daemon_set("agent"))
     site.cluster.kubelet.broken = {"new-1", "new-2"}
     answers = iter([Control.RUN, Control.STOP])
 
@@ -135,11 +136,10 @@ def test_pod_held_by_a_finalizer_is_named_and_never_forced(site):
     pod = bare_pod("stuck")
     pod["metadata"]["finalizers"] = ["example.com/backup"]
     site.build(pod)
-    site.cluster.run(bare_pod("proof", nodeName="new-1"))
 
-    site.drain(job=site.job(stall_seconds=1.5))
+    site.drain(job=site.job(on_hold=stop_on("finalizer"), stall_seconds=1))
 
-    assert "`shop/stuck` is still terminating. It waits for the finalizer `example.com/backup`" in site.last.holds[0]
+    assert "`shop/stuck` is still terminating. It waits for the finalizer `example.com/backup`" in site.last.holds[-1]
     assert site.left() == ["stuck"]
 
 
@@ -154,12 +154,11 @@ def test_pods_of_another_controller_go_one_at_a_time(site):
 
 
 def test_budget_that_kubernetes_has_frozen_is_a_wait_and_not_a_stall(site):
-    site.build(stateful_set("db", 2), guard := budget("db", maxUnavailable=1))
+    site.build(daemon_set("agent"), stateful_set("db", 2), guard := budget("db", maxUnavailable=1))
     frozen = {"disruptedPods": {"db-0": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}, "disruptionsAllowed": 0}
     site.cluster.admin.send("PATCH", path_of(guard) + "/status", {"status": frozen})
     job = site.job(stall_seconds=1)
     job.control = lambda: Control.STOP if job.said and time.monotonic() > deadline else Control.RUN
-    site.cluster.run(bare_pod("proof", nodeName="new-1"))
     deadline = time.monotonic() + 2.5
 
     site.drain(job=job)
@@ -177,3 +176,15 @@ def test_budgets_that_come_to_overlap_pause_the_move(site):
     job.execute()
 
     assert "more than one PodDisruptionBudget" in job.holds[0]
+
+
+def test_nothing_is_evicted_once_its_new_home_has_gone(site):
+    site.build(stateful_set("db", 1))
+    job = site.job(stall_seconds=1)
+    job.preview(drain.COMMAND, "prod pool=old")
+    site.cluster.remove_nodes(["new-1", "new-2"])
+
+    job.execute()
+
+    assert "No Ready node would take a replacement for `shop/db-0`" in job.holds[0]
+    assert site.left() == ["db-0"]

@@ -6,7 +6,7 @@ from bot.sandbox.kube.manifests import budget, deployment, manifest, path_of, sh
 from bot.sandbox.kube.servers import wait_until
 from commands import drain
 from tests.kube.proxy import refusal
-from tests.kube.site import OLD, once, pool, shares_the_control_plane
+from tests.kube.site import OLD, once, pool, shares_the_control_plane, stop_on
 from tests.localjob import text_of
 
 pytestmark = shares_the_control_plane
@@ -73,14 +73,15 @@ def test_replacement_that_cannot_start_undoes_the_handover_and_pauses(site):
 
     def repair(reason):
         assert site.released() == []
-        site.cluster.settle()
-        assert site.left() == before
-        site.cluster.kubelet.broken = set()
+        if "cannot start" in reason:
+            site.cluster.settle()
+            assert site.left() == before
+            site.cluster.kubelet.broken = set()
         return Control.RUN
 
     receipt = site.drain(job=site.job(on_hold=repair, stall_seconds=2.5))
 
-    reason = site.last.holds[0]
+    [reason] = [reason for reason in site.last.holds if "cannot start" in reason]
     assert "cannot start on `new-" in reason and "`ImagePullBackOff`" in reason and "kubectl events" in reason
     assert "Still cordoned: `old-1` and `old-2`" in reason
     assert (receipt.outcome, site.left(), site.witness.dipped) == ("done", [], {})
@@ -88,13 +89,13 @@ def test_replacement_that_cannot_start_undoes_the_handover_and_pauses(site):
 
 def test_stall_quotes_the_scheduler(site):
     site.build(deployment("web", 1))
-    job = site.job(stall_seconds=2)
+    job = site.job(on_hold=stop_on("finds no node"), stall_seconds=1.5)
     job.preview(drain.COMMAND, "prod pool=old")
     site.cluster.remove_nodes(["new-1", "new-2"])
 
     job.execute()
 
-    assert "finds no node: `0/2 nodes are available: 2 node(s) were unschedulable." in job.holds[0]
+    assert "finds no node: `0/2 nodes are available: 2 node(s) were unschedulable." in job.holds[-1]
 
 
 def test_rollout_in_mid_move_ends_with_only_the_new_revision(site):

@@ -14,7 +14,7 @@ from bot.sandbox.kube.manifests import budget, deployment, node
 from bot.sandbox.kube.servers import wait_until, write_kubeconfig
 from commands import drain, uncordon
 from tests.kube.proxy import refusal
-from tests.kube.site import OLD, once, pool, shares_the_control_plane
+from tests.kube.site import OLD, once, pool, shares_the_control_plane, stop_on
 from tests.localjob import Crash, text_of
 
 pytestmark = shares_the_control_plane
@@ -88,11 +88,11 @@ def test_field_report_10_a_budget_that_always_refuses_is_named_and_nothing_is_de
     no = refusal(429, "Cannot evict pod as it would violate the pod's disruption budget.", "DisruptionBudget")
     proxy.intercept = lambda call: call.path.endswith("/eviction") and no
 
-    receipt = site.drain(job=site.job(stall_seconds=4))
+    receipt = site.drain(job=site.job(on_hold=stop_on("api-pdb"), stall_seconds=6))
 
     job = site.last
     assert "shop/api  api-pdb" in text_of(job.card)
-    for told in job.said[-1], job.holds[0]:
+    for told in job.said[-1], job.holds[-1]:
         assert f"`shop/{before[0]}` cannot be evicted: budget `api-pdb`" in told
     assert "Still cordoned: `old-1` and `old-2`" in job.holds[0]
     assert receipt.outcome == "stopped"
@@ -105,9 +105,9 @@ def test_throttling_is_not_blamed_on_a_budget(site, proxy):
     site.build(deployment("api", 1), budget("api", minAvailable=1))
     proxy.intercept = lambda call: call.path.endswith("/eviction") and refusal(429, "Too many requests")
 
-    site.drain(job=site.job(stall_seconds=3))
+    site.drain(job=site.job(on_hold=stop_on("Too many requests"), stall_seconds=3))
 
-    assert "Too many requests" in site.last.holds[0] and "api-pdb" not in site.last.holds[0]
+    assert "Too many requests" in site.last.holds[-1] and "api-pdb" not in site.last.holds[-1]
 
 
 def expire_first_token_once_a_pod_has_moved(site, proxy, successor):
@@ -140,13 +140,14 @@ def test_field_report_12_without_a_new_token_it_pauses_and_never_reads_401_as_em
     issued, expire = expire_first_token_once_a_pod_has_moved(site, proxy, "first")
 
     def renew(reason):
-        assert site.left()
-        issued.write_text("second")
+        if "rejects my credentials" in reason:
+            assert site.left()
+            issued.write_text("second")
         return Control.RUN
 
     receipt = site.drain(job=site.job(expire, renew, stall_seconds=3))
 
-    assert "rejects my credentials" in site.last.holds[0]
+    assert issued.read_text() == "second"
     assert (receipt.outcome, site.left(), site.witness.dipped) == ("done", [], {})
 
 
