@@ -13,7 +13,7 @@ from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError
 from werkzeug.serving import make_server
 
-from bot.sandbox.slack import Person, Slack
+from bot.sandbox.slack import Person, Refused, Slack
 
 pytestmark = pytest.mark.filterwarnings("ignore:The top-level `text` argument")
 
@@ -122,6 +122,8 @@ def test_an_edit_keeps_old_buttons_and_has_a_lower_text_limit(slack, client):
 def test_tokens_scopes_and_membership_are_checked():
     with Slack(scopes=["chat:write"]) as slack:
         client = WebClient(slack.bot_token, base_url=slack.api_url)
+        assert client.auth_test().headers["x-oauth-scopes"] == "chat:write"
+        assert (client.auth_test()["url"], client.auth_test()["user_id"]) == (slack.url, "U0SECONDKEY")
         with refused("invalid_auth"):
             client.auth_test(token="xoxb-wrong")
         with refused("missing_scope"):
@@ -131,6 +133,8 @@ def test_tokens_scopes_and_membership_are_checked():
         slack.joined.clear()
         with refused("not_in_channel"):
             post(slack, client)
+        with refused("not_in_channel"):
+            client.chat_postEphemeral(channel=OPS, user="U0ANA", text="hello")
 
 
 def test_rate_limits_say_when_to_retry(slack, client):
@@ -185,6 +189,72 @@ def test_commands_clicks_and_modals_reach_bolt(request, slack, client, transport
     assert not slack.submit("U0EVE", "").acked
     assert slack.submit("U0EVE", "not today").acked
     assert slack.modal("U0EVE") is None
+
+
+def option(label, value="v"):
+    return {"text": plain(label), "value": value}
+
+
+def open_picker(slack, client):
+    select = {"type": "external_select", "action_id": "pool", "min_query_length": 1}
+    blocks = [{"type": "input", "block_id": "what", "label": plain("Pool"), "element": select}]
+    view = MODAL | {"blocks": [*blocks, REASON | {"optional": True}]}
+    client.views_open(trigger_id=slack.command("U0ANA", "/echo").payload["trigger_id"], view=view)
+
+
+@pytest.mark.parametrize("transport", ["over_socket", "over_http"])
+def test_a_select_offers_what_the_app_suggests(request, slack, client, app, transport):
+    request.getfixturevalue(transport)
+    heard = []
+    app.options("pool")(lambda ack, body: heard.append(body) or ack(options=[option(body["value"] + "-pool")]))
+    open_picker(slack, client)
+    assert (slack.suggest("U0ANA", ""), slack.suggest("U0ANA", "web")) == ([], ["web-pool"])
+    assert [(body["view"]["callback_id"], "trigger_id" in body) for body in heard] == [("why", False)]
+    assert list(slack.submit("U0ANA").body["errors"]) == ["what"]
+    with pytest.raises(LookupError):
+        slack.submit("U0ANA", choose="db-pool")
+    assert slack.submit("U0ANA", choose="web-pool").payload["view"]["state"]["values"] == {
+        "what": {"pool": {"type": "external_select", "selected_option": option("web-pool")}},
+        "why": {"a0": {"type": "plain_text_input", "value": None}},
+    }
+
+
+@pytest.mark.parametrize("options", [[option("x")] * 101, [option("x" * 76)], [option("x", "v" * 151)]])
+def test_suggestions_over_a_limit_are_refused(slack, client, app, over_http, options):
+    app.options("pool")(lambda ack: ack(options=options))
+    open_picker(slack, client)
+    with pytest.raises(Refused, match="invalid_options"):
+        slack.suggest("U0ANA", "x")
+
+
+@pytest.mark.parametrize("transport", ["over_socket", "over_http"])
+def test_the_home_tab_is_opened_published_and_clicked(request, slack, client, app, transport):
+    request.getfixturevalue(transport)
+    published = threading.Event()
+
+    @app.event("app_home_opened")
+    def publish(event):
+        client.views_publish(user_id=event["user"], view={"type": "home", "blocks": [section("hi"), buttons("Reject")]})
+        published.set()
+
+    assert slack.open_home("U0ANA").acked
+    assert published.wait(3)
+    assert (slack.home("U0ANA"), slack.home("U0EVE"), slack.open_home("U0EVE").acked) == ("hi\nReject", None, False)
+    click = slack.click_home("U0ANA", "Reject")
+    assert (click.acked, click.payload["view"]["type"]) == (True, "home")
+    assert not {"response_url", "channel"} & click.payload.keys()
+
+
+def test_a_home_tab_takes_a_hundred_blocks_a_hundred_times_a_minute(client):
+    def publish(blocks):
+        client.views_publish(user_id="U0ANA", view={"type": "home", "blocks": [section("x")] * blocks})
+
+    with refused("invalid_blocks"):
+        publish(101)
+    for _ in range(99):
+        publish(100)
+    with refused("ratelimited"):
+        publish(1)
 
 
 def test_a_wrong_or_stale_signature_is_turned_away(slack, over_http):

@@ -6,11 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from bot.sandbox.slack.markup import parts
+from bot.sandbox.slack.markup import Json, parts
 from bot.sandbox.slack.refusal import Refused
 
 # Undocumented, and measured by others on whole messages.
 MESSAGE_CEILING = 13_200
+MIN_QUERY_LENGTH = 3
 
 
 class Shape(BaseModel):
@@ -77,6 +78,25 @@ class TextInput(Shape):
     max_length: int = Field(3000, ge=1, le=3000)
 
 
+class Option(Shape):
+    text: Annotated[Plain, _at_most(75)]
+    value: str = Field(min_length=1, max_length=150)
+    description: Annotated[Plain, _at_most(75)] | None = None
+
+
+class Suggestions(Shape):
+    options: list[Option] = Field([], max_length=100)
+
+
+class ExternalSelect(Shape):
+    type: Literal["external_select"]
+    action_id: Id | None = None
+    placeholder: Annotated[Plain, _at_most(150)] | None = None
+    initial_option: Option | None = None
+    min_query_length: int = Field(MIN_QUERY_LENGTH, ge=0)
+    focus_on_load: bool = False
+
+
 class Block(Shape):
     block_id: Id | None = None
 
@@ -122,7 +142,7 @@ class Actions(Block):
 class Input(Block):
     type: Literal["input"]
     label: Annotated[Plain, _at_most(2000)]
-    element: TextInput
+    element: TextInput | ExternalSelect = Field(discriminator="type")
     hint: Annotated[Plain, _at_most(2000)] | None = None
     optional: bool = False
 
@@ -156,14 +176,21 @@ class Surface(Shape):
         return self
 
 
-class Modal(Surface):
-    type: Literal["modal"]
+class View(Surface):
     blocks: list[AnyBlock] = Field(max_length=100)
+    callback_id: Id = ""
+    private_metadata: str = Field("", max_length=3000)
+
+
+class Home(View):
+    type: Literal["home"]
+
+
+class Modal(View):
+    type: Literal["modal"]
     title: Annotated[Plain, _at_most(24)]
     submit: Annotated[Plain, _at_most(24)] | None = None
     close: Annotated[Plain, _at_most(24)] | None = None
-    callback_id: Id = ""
-    private_metadata: str = Field("", max_length=3000)
     clear_on_close: bool = False
     notify_on_close: bool = False
 
@@ -188,9 +215,17 @@ def check_modal(view: Any) -> None:
     _check(Modal, view)
 
 
-def _check(shape: type[Shape], value: Any) -> None:
+def check_home(view: Any) -> None:
+    _check(Home, view)
+
+
+def check_suggestions(ack: Json) -> None:
+    _check(Suggestions, ack, "invalid_options")
+
+
+def _check(shape: type[Shape], value: Any, error: str = "invalid_blocks") -> None:
     try:
         shape.model_validate(value)
     except ValidationError as invalid:
         details = (f"[ERROR] {each['msg']} [/{'/'.join(map(str, each['loc']))}]" for each in invalid.errors())
-        raise Refused("invalid_blocks", *details) from None
+        raise Refused(error, *details) from None

@@ -81,13 +81,17 @@ class Courier:
             await socket.close()
 
     async def _post(self, url: str, payload: Json, secret: str, timestamp: str) -> tuple[int, Json]:
-        form = urlencode(payload if "command" in payload else {"payload": json.dumps(payload)})
+        if _kind(payload) == "events_api":
+            content_type, body = "application/json", json.dumps(payload)
+        else:
+            content_type = "application/x-www-form-urlencoded"
+            body = urlencode(payload if "command" in payload else {"payload": json.dumps(payload)})
         headers = {
-            "Content-Type": "application/x-www-form-urlencoded",
+            "Content-Type": content_type,
             "X-Slack-Request-Timestamp": timestamp,
-            "X-Slack-Signature": SignatureVerifier(secret).generate_signature(timestamp=timestamp, body=form) or "",
+            "X-Slack-Signature": SignatureVerifier(secret).generate_signature(timestamp=timestamp, body=body) or "",
         }
-        async with aiohttp.request("POST", url, data=form, headers=headers, allow_redirects=False) as reply:
+        async with aiohttp.request("POST", url, data=body, headers=headers, allow_redirects=False) as reply:
             text = await reply.text()
         if not text:
             return reply.status, {}
@@ -98,12 +102,13 @@ class Courier:
             raise ConnectionError("no Socket Mode client is attached")
         envelope_id = str(uuid.uuid4())
         self._acks[envelope_id] = asyncio.get_running_loop().create_future()
-        kind = "slash_commands" if "command" in payload else "interactive"
+        kind = _kind(payload)
+        envelope = {"envelope_id": envelope_id, "type": kind, "payload": payload, "accepts_response_payload": True}
+        if kind == "events_api":
+            envelope |= {"accepts_response_payload": False, "retry_attempt": 0, "retry_reason": ""}
         try:
             # Slack picks any one connection, so a second replica steals clicks.
-            await random.choice(self.sockets).send_json(
-                {"envelope_id": envelope_id, "type": kind, "payload": payload, "accepts_response_payload": True}
-            )
+            await random.choice(self.sockets).send_json(envelope)
             return await self._acks[envelope_id]
         finally:
             del self._acks[envelope_id]
@@ -131,3 +136,9 @@ class Courier:
         ack = self._acks.get(reply.get("envelope_id", ""))
         if ack and not ack.done():
             ack.set_result(reply.get("payload") or {})
+
+
+def _kind(payload: Json) -> str:
+    if "command" in payload:
+        return "slash_commands"
+    return "events_api" if payload.get("type") == "event_callback" else "interactive"

@@ -1,16 +1,19 @@
-"""What people do (type a command, press a button, submit a modal), and what the app's ack does in return."""
+"""What people do (type a command, press a button, fill in a modal, open the Home tab), and what the ack then does."""
 
 import html
 import secrets
 import time
 from dataclasses import replace
 
+from bot.sandbox.slack.blockkit import MIN_QUERY_LENGTH, check_suggestions
 from bot.sandbox.slack.delivery import ACK_SECONDS, Courier, Delivery
+from bot.sandbox.slack.forms import Answer, fields
 from bot.sandbox.slack.markup import Json, escape_typed, parts
 from bot.sandbox.slack.refusal import Refused
-from bot.sandbox.slack.workspace import APP, TEAM, Message, Ticket, Workspace
+from bot.sandbox.slack.workspace import APP, BOT_USER, TEAM, Message, Ticket, Workspace, new_id
 
 RESPONSE_USES, RESPONSE_SECONDS = 5, 30 * 60
+QUERY_TOO_SHORT = "query_too_short"
 
 
 class Interactions:
@@ -44,9 +47,6 @@ class Interactions:
         return await self.deliver(payload)
 
     async def click(self, user: str, message: Message, block_index: int, button_index: int) -> Delivery:
-        block = message.blocks[block_index]
-        button = list(parts(block, "button"))[button_index]
-        ids = {"block_id": block.get("block_id", f"b{block_index}"), "action_id": f"a{button_index}"}
         payload = self._interactive("block_actions", user) | {
             "channel": {"id": message.channel, "name": self._workspace.channels.get(message.channel, "privategroup")},
             "container": {
@@ -56,23 +56,51 @@ class Interactions:
                 "is_ephemeral": bool(message.only_for),
             },
             "response_url": self._response_url(user, message.channel, message),
-            "actions": [ids | button | {"action_ts": f"{time.time():.6f}"}],
+            "actions": [_action(message.blocks, block_index, button_index)],
         }
         if not message.only_for:
             payload["message"] = message.as_json()
         return await self.deliver(payload)
 
-    async def submit(self, user: str, texts: list[str]) -> Delivery:
-        view = self._workspace.modals.get(user)
-        if not view:
-            raise LookupError(f"{user} has no modal open")
+    async def open_home(self, user: str) -> Delivery:
+        if self._workspace.person(user).team != TEAM:
+            return Delivery({}, error="app_not_installed")
+        now = time.time()
+        event: Json = {"type": "app_home_opened", "user": user, "channel": f"D{user[1:]}", "tab": "home"}
+        if view := self._workspace.homes.get(user):
+            event["view"] = view
+        installed = {"enterprise_id": None, "team_id": TEAM, "user_id": BOT_USER, "is_bot": True}
+        payload = {
+            "type": "event_callback",
+            "team_id": TEAM,
+            "api_app_id": APP,
+            "event": event | {"event_ts": f"{now:.6f}"},
+            "event_id": new_id("Ev"),
+            "event_time": int(now),
+            "authorizations": [installed | {"is_enterprise_install": False}],
+            "is_ext_shared_channel": False,
+        }
+        return await self.deliver(payload)
+
+    async def click_home(self, user: str, view: Json, block_index: int, button_index: int) -> Delivery:
+        actions = [_action(view["blocks"], block_index, button_index)]
+        return await self.deliver(self._interactive("block_actions", user) | _inside(view) | {"actions": actions})
+
+    async def suggest(self, user: str, field_index: int, typed: str) -> Delivery:
+        view = self._workspace.modal(user)
+        field = fields(view)[field_index]
+        if len(typed) < field.element.get("min_query_length", MIN_QUERY_LENGTH):
+            return Delivery({}, error=QUERY_TOO_SHORT)
+        query = {"block_id": field.block_id, "action_id": field.action_id, "value": typed}
+        return await self.deliver(self._from("block_suggestion", user) | _inside(view) | query)
+
+    async def submit(self, user: str, answers: list[Answer]) -> Delivery:
+        view = self._workspace.modal(user)
         values, errors = {}, {}
-        for index, block in enumerate(parts(view["blocks"], "input")):
-            block_id, element = block.get("block_id", f"b{index}"), block["element"]
-            text = texts[index] if index < len(texts) else ""
-            values[block_id] = {element.get("action_id", "a0"): {"type": element["type"], "value": text or None}}
-            if complaint := _complaint(block, text):
-                errors[block_id] = complaint
+        for field, answer in zip(fields(view), answers, strict=True):
+            values[field.block_id] = field.state(answer)
+            if complaint := field.complaint(answer):
+                errors[field.block_id] = complaint
         if errors:  # Slack's own client stops these, so the app hears nothing.
             return Delivery({}, body={"errors": errors}, error="invalid_input")
         filled = {"view": view | {"state": {"values": values}}, "response_urls": []}
@@ -92,6 +120,8 @@ class Interactions:
     def _obey(self, payload: Json, ack: Json) -> None:
         if "command" in payload and (ack.get("text") or ack.get("blocks")):
             self._workspace.answer(Ticket(payload["user_id"], payload["channel_id"], 0, 0), ack)
+        elif payload.get("type") == "block_suggestion":
+            check_suggestions(ack)
         elif payload.get("type") == "view_submission":
             user, action = payload["user"]["id"], ack.get("response_action")
             if action in ("update", "push"):
@@ -100,6 +130,9 @@ class Interactions:
                 del self._workspace.modals[user]
 
     def _interactive(self, kind: str, user: str) -> Json:
+        return self._from(kind, user) | {"trigger_id": self._trigger(user)}
+
+    def _from(self, kind: str, user: str) -> Json:
         person = self._workspace.person(user)
         return {
             "type": kind,
@@ -108,7 +141,6 @@ class Interactions:
             "api_app_id": APP,
             "enterprise": None,
             "is_enterprise_install": False,
-            "trigger_id": self._trigger(user),
         }
 
     def _trigger(self, user: str) -> str:
@@ -124,16 +156,22 @@ class Interactions:
         return f"{self._workspace.url}respond/{key}"
 
 
-def find_button(message: Message, label: str) -> tuple[int, int]:
-    for block_index, block in enumerate(message.blocks):
+def find_button(blocks: list[Json], label: str) -> tuple[int, int]:
+    labels = []
+    for block_index, block in enumerate(blocks):
         for button_index, button in enumerate(parts(block, "button")):
             if button["text"]["text"] == label:
                 return block_index, button_index
-    raise LookupError(f"no {label!r} button; the message has {message.buttons}")
+            labels.append(button["text"]["text"])
+    raise LookupError(f"no {label!r} button among {labels}")
 
 
-def _complaint(block: Json, text: str) -> str:
-    if not text.strip():
-        return "" if block.get("optional") else "Please complete this required field."
-    least, most = block["element"].get("min_length", 0), block["element"].get("max_length", 3000)
-    return "" if least <= len(text) <= most else f"Please enter between {least} and {most} characters."
+def _action(blocks: list[Json], block_index: int, button_index: int) -> Json:
+    block = blocks[block_index]
+    button = list(parts(block, "button"))[button_index]
+    ids = {"block_id": block.get("block_id", f"b{block_index}"), "action_id": f"a{button_index}"}
+    return ids | button | {"action_ts": f"{time.time():.6f}"}
+
+
+def _inside(view: Json) -> Json:
+    return {"container": {"type": "view", "view_id": view["id"]}, "view": view}

@@ -38,11 +38,12 @@ class Page:
     def routes(self) -> list[web.AbstractRouteDef]:
         return [
             web.get("/", self._index),
+            web.get(r"/archives/{channel}/{message:p\d+}", self._index),
             web.static("/static", STATIC),
             web.get("/page/workspace", self._describe),
             web.get("/page/view", self._view),
             web.get(r"/page/file/{ts}/{index:\d+}", self._file),
-            web.post("/page/{deed:command|click|submit|dismiss}", self._act),
+            web.post("/page/{deed:command|click|open_home|click_home|suggest|submit|dismiss}", self._act),
         ]
 
     async def _index(self, _: web.Request) -> web.FileResponse:
@@ -54,6 +55,7 @@ class Page:
         commands = workspace.commands or {}
         return web.json_response(
             {
+                "url": workspace.url,
                 "people": people,
                 "bot": BOT_USER,
                 "channels": workspace.channels,
@@ -65,7 +67,8 @@ class Page:
     async def _view(self, request: web.Request) -> web.Response:
         user = request.query.get("user", "")
         messages = [_shown(message) for message in self._workspace.history() if message.only_for in (None, user)]
-        return web.json_response({"messages": messages, "modal": self._workspace.modals.get(user)})
+        modal, home = self._workspace.modals.get(user), self._workspace.homes.get(user)
+        return web.json_response({"messages": messages, "modal": modal, "home": home})
 
     async def _file(self, request: web.Request) -> web.Response:
         try:
@@ -82,7 +85,8 @@ class Page:
             delivery = await self._perform(request.match_info["deed"], await request.json())
         except (LookupError, ValueError):
             return web.json_response({"error": "no_longer_there"}, status=400)
-        return web.json_response({"error": delivery.error, "errors": delivery.body.get("errors")})
+        options = None if delivery.error else delivery.body.get("options")
+        return web.json_response({"error": delivery.error, "errors": delivery.body.get("errors"), "options": options})
 
     async def _perform(self, deed: str, said: Json) -> Delivery:
         user = self._workspace.people[said["user"]].id
@@ -93,8 +97,15 @@ class Page:
                 # The blocks as the page drew them: a click must never land on a button that has since replaced it.
                 seen = replace(self._workspace.messages[said["ts"]], blocks=said["blocks"])
                 return await self._interactions.click(user, seen, said["block"], said["button"])
+            case "open_home":
+                return await self._interactions.open_home(user)
+            case "click_home":
+                view = self._workspace.homes[user] | {"blocks": said["blocks"]}
+                return await self._interactions.click_home(user, view, said["block"], said["button"])
+            case "suggest":
+                return await self._interactions.suggest(user, said["field"], said["typed"])
             case "submit":
-                return await self._interactions.submit(user, said["texts"])
+                return await self._interactions.submit(user, said["answers"])
             case _:
                 self._workspace.modals.pop(user, None)
                 return Delivery({})

@@ -9,10 +9,12 @@ from typing import Any, Self, TypeVar
 
 from aiohttp import web
 
+from bot.sandbox.slack import forms
 from bot.sandbox.slack.delivery import Courier, Delivery
-from bot.sandbox.slack.interactions import Interactions, find_button
-from bot.sandbox.slack.markup import Json
+from bot.sandbox.slack.interactions import QUERY_TOO_SHORT, Interactions, find_button
+from bot.sandbox.slack.markup import Json, visible_text
 from bot.sandbox.slack.page import Page, own_page_only
+from bot.sandbox.slack.refusal import Refused
 from bot.sandbox.slack.traffic import Call, Fault, Traffic
 from bot.sandbox.slack.webapi import WebApi
 from bot.sandbox.slack.workspace import BOT_USER, Message, Person, Workspace
@@ -42,6 +44,7 @@ class Slack:
             commands=None if commands is None else dict(commands),
         )
         self._port = port
+        self._offered: dict[str, list[Json]] = {}  # the last suggestions, by modal
         self._traffic = Traffic()
         self._courier = Courier(self._workspace)
         self._interactions = Interactions(self._workspace, self._courier)
@@ -117,10 +120,37 @@ class Slack:
 
     def click(self, user: str, message: Message, label: str) -> Delivery:
         """Press a button on the message as it was when it was read, however it has changed since."""
-        return self._run(self._interactions.click(user, message, *find_button(message, label)))
+        return self._run(self._interactions.click(user, message, *find_button(message.blocks, label)))
 
-    def submit(self, user: str, *texts: str) -> Delivery:
-        return self._run(self._interactions.submit(user, list(texts)))
+    def suggest(self, user: str, typed: str) -> list[str]:
+        """Type in the open modal's select. Raises `Refused` if the app is silent or its options break a limit."""
+        view = self._workspace.modal(user)
+        self._offered[view["id"]] = []
+        delivery = self._run(self._interactions.suggest(user, forms.first_select(view), typed))
+        if delivery.error not in ("", QUERY_TOO_SHORT):
+            raise Refused(delivery.error)
+        self._offered[view["id"]] = delivery.body.get("options", [])
+        return [forms.label(option) for option in self._offered[view["id"]]]
+
+    def submit(self, user: str, text: str = "", *more: str, choose: str | None = None) -> Delivery:
+        """Fill the text inputs in order, and the select with a label from the last suggestions."""
+        view = self._workspace.modal(user)
+        answers = forms.answers(view, [text, *more], choose, self._offered.get(view["id"], []))
+        return self._run(self._interactions.submit(user, answers))
+
+    def open_home(self, user: str) -> Delivery:
+        """Returns at the ack, which Bolt sends before its listener publishes anything."""
+        return self._run(self._interactions.open_home(user))
+
+    def home(self, user: str) -> str | None:
+        view = self._workspace.homes.get(user)
+        return visible_text(view["blocks"]) if view else None
+
+    def click_home(self, user: str, label: str) -> Delivery:
+        view = self._workspace.homes.get(user)
+        if not view:
+            raise LookupError(f"no Home tab has been published for {user}")
+        return self._run(self._interactions.click_home(user, view, *find_button(view["blocks"], label)))
 
     def deliver(self, payload: Json, signing_secret: str | None = None, timestamp: float | None = None) -> Delivery:
         """Send a payload again. The secret and the timestamp matter only over HTTP."""

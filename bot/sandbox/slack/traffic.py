@@ -13,6 +13,7 @@ PER_MINUTE = {
     "chat.postEphemeral": 100,
     "usergroups.users.list": 20,
     "views.open": 100,
+    "views.publish": 100,
     "files.getUploadURLExternal": 100,
     "files.completeUploadExternal": 100,
 }

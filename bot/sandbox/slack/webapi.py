@@ -22,7 +22,6 @@ class WebApi:
         self.bot_token = f"xoxb-{secrets.token_hex(16)}"
         self.app_token = f"xapp-{secrets.token_hex(16)}"
         self._workspace, self._traffic = workspace, traffic
-        self._scopes = None if scopes is None else set(scopes)
         self._file_names: dict[str, str] = {}
         self._uploads: dict[str, str] = {}
         self._methods: dict[str, tuple[str | None, Callable[[Json], Json]]] = {
@@ -32,10 +31,13 @@ class WebApi:
             "chat.update": ("chat:write", self._update),
             "chat.postEphemeral": ("chat:write", self._post_ephemeral),
             "views.open": (None, self._open_view),
+            "views.publish": (None, self._publish_view),
             "usergroups.users.list": ("usergroups:read", self._list_group),
             "files.getUploadURLExternal": ("files:write", self._begin_upload),
             "files.completeUploadExternal": ("files:write", self._complete_upload),
         }
+        every_scope = {"commands", *(scope for scope, _ in self._methods.values() if scope)}
+        self._scopes = every_scope if scopes is None else set(scopes)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -76,7 +78,10 @@ class WebApi:
             except KeyError as missing:
                 raise Refused("invalid_arguments", f"[ERROR] missing required field: {missing}") from None
 
-        return await self._serve(request, method, handle)
+        response = await self._serve(request, method, handle)
+        if method == "auth.test":
+            response.headers["x-oauth-scopes"] = ",".join(sorted(self._scopes))
+        return response
 
     async def _on_upload(self, request: web.Request) -> web.Response:
         def handle(body: str) -> Json:
@@ -105,7 +110,7 @@ class WebApi:
             raise Refused("invalid_auth" if token else "not_authed")
         if (token == self.app_token) != (method == "apps.connections.open"):
             raise Refused("not_allowed_token_type")
-        if scope and self._scopes is not None and scope not in self._scopes:
+        if scope and scope not in self._scopes:
             raise Refused("missing_scope", f"needed: {scope}")
 
     def _identify(self, _: Json) -> Json:
@@ -131,6 +136,9 @@ class WebApi:
     def _open_view(self, arguments: Json) -> Json:
         ticket = _spend(self._workspace.triggers, arguments["trigger_id"], "exchanged_trigger_id", "expired_trigger_id")
         return {"view": self._workspace.open_modal(ticket.user, arguments["view"])}
+
+    def _publish_view(self, arguments: Json) -> Json:
+        return {"view": self._workspace.publish_home(arguments["user_id"], arguments["view"], arguments.get("hash"))}
 
     def _list_group(self, arguments: Json) -> Json:
         if arguments["usergroup"] not in self._workspace.groups:

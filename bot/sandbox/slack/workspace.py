@@ -1,4 +1,4 @@
-"""What the workspace holds: people, channels, messages and open modals.
+"""What the workspace holds: people, channels, messages, open modals and Home tabs.
 
 Only the server's thread writes here. It replaces messages whole, so other threads can read without a lock.
 """
@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bot.sandbox.slack.blockkit import check_message, check_modal
+from bot.sandbox.slack.blockkit import check_home, check_message, check_modal
 from bot.sandbox.slack.markup import Json, mentioned, parts, unescape, visible_text
 from bot.sandbox.slack.refusal import Refused
 
@@ -96,6 +96,7 @@ class Workspace:
     url: str = ""
     messages: dict[str, Message] = field(default_factory=dict)
     modals: dict[str, Json] = field(default_factory=dict)
+    homes: dict[str, Json] = field(default_factory=dict)
     triggers: dict[str, Ticket] = field(default_factory=dict)
     response_urls: dict[str, Ticket] = field(default_factory=dict)
     _last_microsecond: int = 0
@@ -164,8 +165,26 @@ class Workspace:
 
     def open_modal(self, user: str, view: Any) -> Json:
         check_modal(view)
-        self.modals[user] = {"callback_id": "", "private_metadata": "", **view, "id": new_id("V"), "team_id": TEAM}
+        self.modals[user] = _stored(view, new_id("V"))
         return self.modals[user]
+
+    def modal(self, user: str) -> Json:
+        if view := self.modals.get(user):
+            return view
+        raise LookupError(f"{user} has no modal open")
+
+    def publish_home(self, user: str, view: Any, expected_hash: str | None) -> Json:
+        check_home(view)
+        old = self.homes.get(user, {})
+        if expected_hash and expected_hash != old.get("hash"):
+            raise Refused("hash_conflict")
+        self.homes[user] = _stored(view, old.get("id") or new_id("V"))
+        return self.homes[user]
+
+
+def _stored(view: Json, view_id: str) -> Json:
+    added = {"id": view_id, "team_id": TEAM, "app_id": APP, "hash": secrets.token_hex(8), "state": {"values": {}}}
+    return {"callback_id": "", "private_metadata": "", **view, **added}
 
 
 def new_id(prefix: str) -> str:

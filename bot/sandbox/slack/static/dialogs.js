@@ -27,18 +27,19 @@ export function confirmed({ title, text, confirm, deny, style = "primary" }) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }
 
-export function showModal(view, submit, dismiss) {
+export function showModal(view, { suggest, submit, dismiss }) {
   const complaint = el("p.complaint", { role: "alert" });
   const send = view.submit && el("button.button.primary", {}, plain(view.submit.text));
-  const body = [...view.blocks.map((block) => drawBlock(block)), complaint];
+  const inputs = view.blocks.filter((block) => block.type === "input");
+  const body = [...view.blocks.map((block) => drawBlock(block, null, (typed) => suggest(inputs.indexOf(block), typed))), complaint];
   const dialog = open(plain(view.title.text), body, [plain(view.close?.text ?? "Cancel"), send], async (event) => {
     event.preventDefault();
     send.disabled = true;
-    const { error, errors } = await submit([...dialog.querySelectorAll(".field")].map((field) => field.value));
+    const { error, errors } = await submit([...dialog.querySelectorAll(".field")].map((field) => field.answer()));
     send.disabled = false;
     complaint.textContent = errors ? Object.values(errors).join(" ") : error && "We had some trouble connecting. Try again?";
   });
-  dialog.addEventListener("input", () => (complaint.textContent = ""));
+  for (const edit of ["input", "change"]) dialog.addEventListener(edit, () => (complaint.textContent = ""));
   // The page removes a modal that the app has finished with, so only a person ever closes one.
   dialog.addEventListener("close", dismiss);
   return dialog;

@@ -1,5 +1,5 @@
 import { workspace } from "./api.js";
-import { drawBlock } from "./blocks.js";
+import { blockRows } from "./blocks.js";
 import { showFile } from "./dialogs.js";
 import { el, sync } from "./dom.js";
 import { clock } from "./mrkdwn.js";
@@ -15,15 +15,12 @@ export function avatar(user) {
 
 export const counted = (count, one, many) => `${count} ${count === 1 ? one : many}`;
 
-// A row for `sync`. Blocks are redrawn one by one, so a progress edit leaves the buttons under it alone.
+// A row for `sync`.
 export function messageRow(message, replies, deeds) {
   const refresh = (article) => {
     article.message = message;
     sync(article.querySelector(".blocks"), [
-      ...shownBlocks(message).map((block, index) => [
-        `${index} ${JSON.stringify(block)}`,
-        () => drawBlock(block, (...pressed) => deeds.press(article.message, index, ...pressed)),
-      ]),
+      ...blockRows(shownBlocks(message), (...pressed) => deeds.press(article.message, ...pressed)),
       ...message.files.map((file, index) => [`file ${index}`, () => attachment(file, `/page/file/${message.ts}/${index}`)]),
       ...(replies.length ? [["replies", () => threadLink(message, deeds), (link) => count(link, replies)]] : []),
     ]);
