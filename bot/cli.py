@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,11 +63,72 @@ def serve() -> None:
 
 
 @main.command()
-def worker() -> None:
+@click.option("--pool", "pools", multiple=True, default=["default"], help="Take jobs for this worker_pool.")
+def worker(pools: tuple[str, ...]) -> None:
     """Run jobs. Needs no Slack token."""
     from bot import processes
 
-    processes.work(*_start())
+    processes.work(*_start(), pools)
+
+
+@main.command()
+@click.argument("parts", nargs=-1, metavar="[slack | POOL]...")
+def check(parts: tuple[str, ...]) -> None:
+    """Try the config, Slack, git, Terraform, clouds and clusters, and give the fix for each failure."""
+    from bot.operating.checkup import run_checks
+
+    sys.exit(0 if run_checks(_config(), _commands(), _data(), parts, click.echo) else 1)
+
+
+@main.command()
+@click.argument("number", required=False, type=lambda text: int(text.lstrip("#")))
+@click.option("--reason", default="", help="For the audit log.")
+def stop(number: int | None, reason: str) -> None:
+    """Stop a request without Slack. With no NUMBER, list the open ones."""
+    from bot.operating import actions
+
+    if number is None:
+        click.echo("\n".join(actions.open_requests(_data())) or "Nothing is queued or running.")
+    else:
+        click.echo(actions.stop(number, reason, _config(), _data()))
+
+
+@main.command()
+@click.argument("worker")
+def retire(worker: str) -> None:
+    """Give a dead worker's jobs to the rest of its pool."""
+    from bot.operating import actions
+
+    click.echo(actions.retire(worker, _config(), _data()))
+
+
+@main.group(invoke_without_command=True)
+@click.option("--request", "ticket", type=int, help="Only this request.")
+@click.option("--target", help="Only this target, such as project:web.")
+@click.option("--actor", help="Only this Slack user id.")
+@click.option("--action", help="Only this action, such as key, refused or override.")
+@click.option("--since", type=click.DateTime(), help="Only from this date or time on, in UTC.")
+@click.option("--format", type=click.Choice(["text", "jsonl", "csv"], case_sensitive=False), default="text")
+@click.pass_context
+def audit(context: click.Context, /, since: datetime | None, format: str, **equal: object) -> None:
+    """List, export or verify the record of who did what."""
+    if context.invoked_subcommand is None:
+        from bot.approvals.ledger import existing_ledger
+        from bot.operating.record import write_entries
+
+        start = since.replace(tzinfo=UTC).timestamp() if since else 0
+        filters = {column: value for column, value in equal.items() if value is not None}
+        write_entries(existing_ledger(_data()).audit.entries(start, **filters), format, sys.stdout)
+
+
+@audit.command()
+@click.option("--anchor", help="A hash that an earlier run printed. Some row must still have it.")
+def verify(anchor: str | None) -> None:
+    """Fail if a row has been edited or removed."""
+    from bot.approvals.ledger import existing_ledger
+
+    rows, last = existing_ledger(_data()).audit.verify(anchor)
+    click.echo(f"All {rows:,} rows are intact. The last hash is {last}")
 
 
 @main.command()
@@ -97,13 +159,16 @@ def explain(file: Path, format: str, fail_on_destructive: bool) -> None:
 
 
 def _start() -> tuple[Config, dict[str, Command]]:
-    import logging
+    from bot.logs import start_logging
 
-    logging.basicConfig(
-        level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s %(message)s", stream=sys.stderr
-    )
-    logging.getLogger("bot").setLevel(logging.INFO)
+    start_logging()
     return _config(), _commands()
+
+
+def _data() -> Path:
+    from bot.processes import data_directory
+
+    return data_directory()
 
 
 def _config_path() -> Path:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 HOME_COMMAND = "secondkey"
+_KINDS = ("project", "cluster", "account")
 
 # Terraform and its providers must never be able to act as the bot, or be handed flags that no card shows.
 RESERVED_VARIABLES = ("SLACK_", "SECONDKEY_", "DATABASE_URL", "TF_CLI_ARGS", "TF_WORKSPACE", "TF_DATA_DIR", "TF_LOG")
@@ -44,6 +46,22 @@ def _repository(repo: str, info: ValidationInfo) -> str:
     return repo if ":" in repo else str(_beside_config(Path(repo), info))
 
 
+def _cron(schedule: str) -> str:
+    from croniter import croniter
+
+    if not croniter.is_valid(schedule, second_at_beginning=True):
+        raise ValueError(f"{schedule!r} is not a cron schedule, such as '0 7 * * 1-5'")
+    return schedule
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone, such as 'Europe/London' or 'UTC'") from None
+    return name
+
+
 # `approvers: U0ANA` means a list of one.
 _OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -76,6 +94,7 @@ class Access(Settings):
 
 class Target(Settings):
     access: Access = Access()
+    worker_pool: Name = "default"
 
 
 class Project(Target):
@@ -90,6 +109,20 @@ class Project(Target):
     account: str | None = None
     env: dict[Variable, str] = {}
     pass_env: Annotated[tuple[Variable, ...], _OneOrMany] = ()
+    local_execution: bool = False
+    drift_check: Annotated[str, AfterValidator(_cron)] | None = None
+
+    def named(self, part: str) -> Project:
+        """One project of a glob: `part` takes the place of each `*`."""
+        settings = self.backend_config
+        filled = {
+            "dir": self.dir.replace("*", part),
+            "var_files": tuple(name.replace("*", part) for name in self.var_files),
+            "backend_config": {key: value.replace("*", part) for key, value in settings.items()}
+            if isinstance(settings, dict)
+            else tuple(item.replace("*", part) for item in settings),
+        }
+        return self.model_copy(update=filled)
 
 
 class AwsAccount(Target):
@@ -129,12 +162,42 @@ Cluster = Annotated[EksCluster | GkeCluster | KubeconfigCluster, Field(discrimin
 SlashName = Annotated[str, _matching(r"/?[a-z0-9_-]{1,31}", "a slash command: use up to 31 of a-z, 0-9, '_' and '-'")]
 
 
+Moment = Annotated[
+    str,
+    _matching(
+        r"(?i)((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)? +)?([01]?\d|2[0-3]):[0-5]\d",
+        "a time such as 'Fri 12:00', or '18:00' for every day",
+    ),
+]
+ProjectName = Annotated[
+    str, _matching(r"[A-Za-z0-9*][\w.*-]{0,62}", "a name: use letters, digits, '.', '_' and '-', and '*' for a glob")
+]
+
+
+class Window(Settings):
+    """A freeze that comes round every week or every day."""
+
+    start: Moment = Field(alias="from")
+    until: Moment
+    timezone: Annotated[str, AfterValidator(_time_zone)]
+    reason: str = ""
+    targets: Strings = ()
+    every_change: bool = False
+
+    @model_validator(mode="after")
+    def _same_kind(self) -> Self:
+        if self.start[0].isdigit() != self.until[0].isdigit() or self.start == self.until:
+            raise ValueError("`from` and `until` must differ, and both or neither must name a day")
+        return self
+
+
 class Config(Settings):
     access: Access = Access()
     read_only: bool = False
     lapse_seconds: int = Field(default=3600, ge=1, le=3600)
     commands: dict[str, SlashName] = {}
-    projects: dict[Name, Project] = {}
+    freezes: tuple[Window, ...] = ()
+    projects: dict[ProjectName, Project] = {}
     clusters: dict[Name, Cluster] = {}
     accounts: dict[Name, Account] = {}
 
@@ -152,9 +215,58 @@ class Config(Settings):
                 raise ValueError(f"{where}.account: {account!r} is in the other cloud")
         return self
 
+    @model_validator(mode="after")
+    def _projects_make_sense(self) -> Self:
+        for name, project in self.projects.items():
+            settings = project.backend_config if isinstance(project.backend_config, dict) else {}
+            places = [key for key in ("key", "prefix", "path") if key in settings and "*" not in settings[key]]
+            if not name.count("*") == project.dir.count("*") <= 1:
+                raise ValueError(f"projects.{name}: a glob has one '*' in its name and one in its `dir`")
+            if "*" in name and places:
+                raise ValueError(f"projects.{name}.backend_config.{places[0]}: add a '*', or they will share one state")
+            if project.drift_check and "*" in name:
+                raise ValueError(f"projects.{name}.drift_check: a glob cannot have one; list that project by itself")
+            if project.drift_check and not self.access_to(f"project:{name}").channels:
+                raise ValueError(f"projects.{name}.drift_check: it posts in the first of `access.channels`; name one")
+        for name in (name for window in self.freezes for name in window.targets if not self.called(name)):
+            raise ValueError(f"freezes: there is no project, cluster or account called {name!r}")
+        return self
+
+    def project(self, name: str) -> Project | None:
+        """The project of this name, or else the first glob that matches it."""
+        if name in self.projects:
+            return self.projects[name]
+        for pattern, project in self.projects.items():
+            part = re.escape(pattern).replace(r"\*", r"([A-Za-z0-9][\w.-]{0,62})")
+            if "*" in pattern and (match := re.fullmatch(part, name, re.ASCII)):
+                found = project.named(match[1])
+                # Two names for one state would each have a lock, and an `access`, of their own.
+                listed = ((other.repo, other.dir, other.workspace) for other in self.projects.values())
+                return None if (found.repo, found.dir, found.workspace) in listed else found
+        return None
+
+    def find(self, target: str) -> Target | None:
+        """A target's settings, from `kind:name` or `kind:name/part`."""
+        kind, _, name = target.partition("/")[0].partition(":")
+        if kind == "project":
+            return self.project(name)
+        return self.clusters.get(name) if kind == "cluster" else self.accounts.get(name)
+
+    def called(self, name: str) -> list[str]:
+        """The targets that a person means by `prod`, or by `cluster:prod`."""
+        return [
+            target
+            for target in (f"{kind}:{name.removeprefix(kind + ':')}" for kind in _KINDS)
+            if "/" not in target and self.find(target)
+        ]
+
+    def pool_of(self, target: str) -> str:
+        found = self.find(self.matching(target)[0])
+        return found.worker_pool if found else "default"
+
     @property
     def targets(self) -> list[str]:
-        return [f"{kind}:{name}" for kind in ("project", "cluster", "account") for name in getattr(self, kind + "s")]
+        return [f"{kind}:{name}" for kind in _KINDS for name in getattr(self, kind + "s")]
 
     def slash(self, command: str) -> str:
         """What people type to run `command`."""
@@ -174,8 +286,7 @@ class Config(Settings):
 
         A target that has left the config is open to nobody.
         """
-        kind, _, name = target.partition("/")[0].partition(":")
-        found: Target | None = getattr(self, kind + "s").get(name)
+        found = self.find(target)
         if found is None:
             return Access()
         own = found.access.model_dump(exclude_unset=True)

@@ -6,7 +6,7 @@ wrap names from outside in `bot.wording.code`. Fields called `lines` are shown v
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -102,6 +102,8 @@ class Preview(Struct, frozen=True, kw_only=True):
     blocked: str = ""
     """Why this cannot be approved, if it cannot."""
     nothing_to_do: bool = False
+    verdict: str = ""
+    """With nothing to do, what the card says in place of "Nothing to do"."""
     controls: tuple[Control, ...] = (Control.STOP,)
     offers: tuple[Offer, ...] = ()
     payload: dict[str, Any] = {}
@@ -172,6 +174,15 @@ class Job(Protocol):
 
 
 @dataclass(frozen=True)
+class Check:
+    """`run` changes nothing. It returns what it found, or raises a `Problem` that gives the fix."""
+
+    target: str
+    what: str
+    run: Callable[[], str]
+
+
+@dataclass(frozen=True)
 class Command:
     """One slash command. `parse` runs beside Slack and imports no cloud SDK; the rest run on a worker."""
 
@@ -187,6 +198,12 @@ class Command:
     """Unless this is true when execution is about to start, `preview` runs again and the digests must be equal."""
     discard: Callable[[Preview, Path], None] = lambda preview, home: None
     """Remove what a spent or lapsed preview left in the worker's directory."""
+    tidy: Callable[[Path], None] = lambda home: None
+    """Remove what has lain unused in the worker's directory. Called every hour."""
+    listing: Callable[[str, Job], list[str]] | None = None
+    """For the command's form: given a configured name for its first argument, all the arguments that could be typed."""
+    checks: Callable[[Config, Path], Iterable[Check]] = lambda config, directory: ()
+    """What `secondkey check` should try for this command, given a private directory."""
     listed: bool = True
     """False for a command with no slash command of its own."""
     home_verb: bool = False

@@ -13,7 +13,7 @@ _ICONS = {"danger": "🔴 ", "warning": "⚠️ ", "advice": "💡 ", "plain": "
 
 def as_text(sections: Iterable[Section], colour: bool = False) -> str:
     def paint(text: str, style: str | None) -> str:
-        text = _printable(text)
+        text = printable(text)
         return f"\x1b[{style}m{text}\x1b[0m" if colour and style and text else text
 
     def rows(section: Section) -> list[str]:
@@ -38,7 +38,7 @@ def as_markdown(sections: Iterable[Section]) -> str:
             section.text and ("" if heading else icon) + _inert(section.text),
         ]
 
-    return _printable(_joined(sections, rows, "\n\n"))
+    return printable(_joined(sections, rows, "\n\n"))
 
 
 def _joined(sections: Iterable[Section], rows: Callable[[Section], list[str]], within: str) -> str:
@@ -49,7 +49,7 @@ def _line_style(line: str) -> str | None:
     return "1;31" if line.endswith("# forces replacement") else _SIGNS.get(line.lstrip()[:1])
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """A value must not be able to move the cursor, or turn the text around."""
     return text if text.isprintable() else _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 

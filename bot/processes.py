@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -38,7 +38,7 @@ def serve(config: Config, commands: Mapping[str, Command], with_worker: bool) ->
         raise Problem(f"Another `secondkey serve` is using {data}. Only one may run.") from None
     ending = threading.Event()
     with claim:
-        worker = _start_worker(ending) if with_worker else None
+        worker = _start_worker(config, ending) if with_worker else None
         try:
             from bot.serving import start_serving  # slow to import, so the worker starts first
 
@@ -52,30 +52,33 @@ def serve(config: Config, commands: Mapping[str, Command], with_worker: bool) ->
                 worker.wait()
 
 
-def work(config: Config, commands: Mapping[str, Command]) -> None:
+def work(config: Config, commands: Mapping[str, Command], pools: Sequence[str]) -> None:
     if any(name.startswith("SLACK_") for name in os.environ):
         # Providers run as this user and could read this process's first environment, so deleting is not enough.
-        os.execve(sys.executable, _WORKER, _without_slack())
+        os.execve(sys.executable, _worker_command(pools), _without_slack())
 
-    from bot.jobs.wire import local_job_store
+    from bot.jobs.store import job_store_url
     from bot.jobs.worker import Worker
 
     data = data_directory()
-    worker = Worker(config, commands, data)
-    worker.start(local_job_store(data))
+    worker = Worker(config, commands, data, pools)
+    worker.start(job_store_url(data))
     _wait_for_signal(threading.Event())
     worker.finish()
 
 
-_WORKER = [sys.executable, "-P", "-m", "bot", "worker"]  # -P: a commands.py in the user's directory is not ours
+def _worker_command(pools: Iterable[str]) -> list[str]:
+    """With -P, a commands.py in the user's directory is not taken for ours."""
+    return [sys.executable, "-P", "-m", "bot", "worker", *(f"--pool={pool}" for pool in pools)]
 
 
 def _without_slack() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith("SLACK_")}
 
 
-def _start_worker(ending: threading.Event) -> subprocess.Popen[bytes]:
-    worker = subprocess.Popen(_WORKER, env=_without_slack())
+def _start_worker(config: Config, ending: threading.Event) -> subprocess.Popen[bytes]:
+    pools = {"default", *map(config.pool_of, config.targets)}
+    worker = subprocess.Popen(_worker_command(sorted(pools)), env=_without_slack())
 
     def watch() -> None:
         worker.wait()

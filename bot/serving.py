@@ -1,18 +1,21 @@
-"""`serve`, put together: three loops around the ledger, and a way in from Slack."""
+"""`serve`, put together: a few loops around the ledger, and a way in from Slack."""
 
 import logging
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from dbos import DBOS
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.approvals.course import Course
 from bot.approvals.ledger import Ledger
 from bot.config import Config
+from bot.health import Health
+from bot.jobs.chores import Chores
 from bot.jobs.relay import Relay
-from bot.jobs.wire import local_job_store
+from bot.jobs.store import JobStore, job_store_url
 from bot.model import Command
 from bot.slack.desk import Desk
 from bot.slack.groups import Groups
@@ -27,27 +30,37 @@ log = logging.getLogger(__name__)
 def start_serving(config: Config, commands: Mapping[str, Command], transport: Transport, data: Path) -> None:
     ledger = Ledger(data / "ledger.db")
     course = Course(ledger, config)
-    job_store = local_job_store(data)
-    DBOS.migrate(job_store)
-    _keep_turning("relay", Relay(course, job_store).turn, ledger.store.watch())  # before anything that needs Slack
+    health = Health(ledger)
+
+    def keep_turning(name: str, turn: Callable[[], float]) -> None:
+        threading.Thread(target=_loop, args=(name, turn, ledger.store.watch(), health), name=name, daemon=True).start()
+
+    jobs = JobStore(job_store_url(data))
+    keep_turning("relay", Relay(course, jobs).turn)  # before anything that needs Slack
+    keep_turning("chores", Chores(course, jobs).turn)
     replies = Replies(transport.client())
     painter = Painter(course, transport.client(), lambda ticket, why: replies.cannot_post(ledger.delivery(ticket), why))
     desk = Desk(course, commands, Groups(transport.client(timeout=2)), replies, transport.workspace())
-    _keep_turning("painter", painter.turn, ledger.store.watch())
-    _keep_turning("desk", desk.turn, ledger.store.watch())
-    transport.open(make_app(ledger.inbox, transport.client(), transport.signing_secret))
+    keep_turning("painter", painter.turn)
+    keep_turning("desk", desk.turn)
+    transport.open(
+        make_app(ledger.inbox, transport.client(), transport.signing_secret, desk.options), health.in_front_of
+    )
 
 
-def _keep_turning(name: str, turn: Callable[[], float], changed: threading.Event) -> None:
+def _loop(name: str, turn: Callable[[], float], changed: threading.Event, health: Health) -> None:
     """Call `turn` for ever: when the ledger changes, and otherwise as often as it asks."""
-
-    def loop() -> None:
-        while True:
-            changed.clear()
-            try:
-                changed.wait(turn())
-            except Exception:
-                log.exception("the %s failed, and will try again", name)
-                time.sleep(1)
-
-    threading.Thread(target=loop, name=name, daemon=True).start()
+    health.turned(name)
+    while True:
+        changed.clear()
+        try:
+            rest = turn()
+        except Exception as failure:
+            storage = isinstance(failure, sqlite3.Error | SQLAlchemyError)
+            log.error(
+                "the %s failed, and will try again: %s", name, getattr(failure, "orig", failure), exc_info=not storage
+            )
+            time.sleep(1)
+        else:
+            health.turned(name)
+            changed.wait(rest)

@@ -59,6 +59,8 @@ def test_an_unclear_command_is_refused_with_its_cause(typed, words):
 @given(st.data(), st.sampled_from(COMMANDS))
 def test_any_text_gives_a_request_or_a_problem(data, command):
     keywords = [f" {name}=" for name in command.syntax.options] + [f" {name}" for name in command.syntax.flags]
-    pieces = st.one_of(st.sampled_from([*keywords, " web", "a.b", "--", '"', "1", "nan", "-1", "²"]), st.text(max_size=3))
+    pieces = st.one_of(
+        st.sampled_from([*keywords, " web", "a.b", "--", '"', "1", "nan", "-1", "²"]), st.text(max_size=3)
+    )
     with contextlib.suppress(Problem):
         assert parse("web " + "".join(data.draw(st.lists(pieces, max_size=8))), command).command == command.name

@@ -40,7 +40,9 @@ def browsing(url, **page):
 
 @contextmanager
 def demo(*options):
-    with subprocess.Popen([sys.executable, "-m", "bot", "demo", *options], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "bot", "demo", *options], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield next(found[0] for line in process.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
         finally:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bot.approvals import rules
 from bot.approvals.course import Course
+from bot.approvals.freezes import EVERYTHING, Freeze
 from bot.approvals.rules import Policy, Roster
 from bot.approvals.tickets import Key, State, Ticket
 from bot.model import Control, Problem, Receipt, Request
@@ -38,12 +39,17 @@ class Gate:
 
     def policy(self, targets: Sequence[str]) -> Policy:
         """May ask Slack, so never call it inside a transaction."""
-        policy = Policy.of(self._config, targets)
+        return self._with_roster(Policy.of(self._config, targets))
+
+    def _with_roster(self, policy: Policy) -> Policy:
         return replace(policy, roster=self._members(policy.groups))
+
+    def knows(self, user: str) -> bool:
+        return self.policy(self._config.targets).may_steer(user)
 
     def admit(self, user: str) -> None:
         """Refuse someone whom no target names, before an error message tells them what the targets are."""
-        if not self.policy(self._config.targets).may_steer(user):
+        if not self.knows(user):
             with self._deciding(None, user):
                 shared = self._config.access
                 raise _refusal("You are not on secondkey's `access` list.", "To be added, ask", shared.approvers)
@@ -68,17 +74,19 @@ class Gate:
             self._check_keyholder(ticket, user, policy)
             if self._config.read_only:
                 raise Refused("secondkey is read-only, so nothing can be approved. That is `read_only` in its config.")
-            if any(key.user == user for key in ticket.keys):
+            if all(key.user != user for key in ticket.keys):
+                valid = tuple(key for key in ticket.keys if rules.holds_key(key.user, ticket, policy))
+                ticket = self._course.change(ticket, keys=(*valid, Key(user, self._course.clock())))
+                assert ticket.terms
+                self._course.record(ticket, user, "key", f"digest {ticket.terms.digest}")
+            elif not rules.has_enough_keys(ticket, policy):  # enough after a thaw, which starts nothing by itself
                 others = [id for id in policy.approvers if id != user]
                 raise _refusal(
                     "Your key is already in. The next must come from someone else.", "Who can approve:", others
                 )
-            valid = tuple(key for key in ticket.keys if rules.holds_key(key.user, ticket, policy))
-            ticket = self._course.change(ticket, keys=(*valid, Key(user, self._course.clock())))
-            assert ticket.terms
-            self._course.record(ticket, user, "key", f"digest {ticket.terms.digest}")
             if rules.has_enough_keys(ticket, policy):
                 self._course.change(ticket, state=State.APPROVED)
+                self._course.record(ticket, user, "approved", " ".join(key.user for key in ticket.keys))
 
     def check_may_reject(self, uid: str, user: str) -> Ticket:
         with self._on_card(uid, user) as (ticket, policy):
@@ -101,6 +109,36 @@ class Gate:
                 self._course.halt(ticket, State.STOPPED, user)
             else:
                 self._course.press(ticket, control, user)
+
+    def freeze(self, targets: Sequence[str], user: str, reason: str) -> None:
+        """No targets means everything."""
+        policies = [self.policy([target]) for target in targets] or [self.policy(self._config.targets)]
+        with self._deciding(None, user):
+            for policy in (policy for policy in policies if not policy.may_steer(user)):
+                raise _refusal("Only a requester or an approver can freeze that.", "Who can approve:", policy.approvers)
+            for target in targets or [EVERYTHING]:
+                self._ledger.freezes.add(Freeze(target, reason, user, self._course.clock()))
+                self._course.record(None, user, "freeze", f"{target}: {reason}")
+
+    def thaw(self, targets: Sequence[str], user: str, reason: str) -> None:
+        """No targets lifts every freeze."""
+        lifted = [freeze.target for freeze in self._ledger.freezes.all() if not targets or freeze.target in targets]
+        known = [target for target in lifted if target != EVERYTHING and self._config.find(target)]
+        shared = Policy((self._config.access,), ())
+        policy = self.policy(known) if known and EVERYTHING not in lifted else self._with_roster(shared)
+        if not policy.approvers:
+            policy = self.policy(self._config.targets)
+        with self._deciding(None, user):
+            if not lifted:
+                everything = any(freeze.target == EVERYTHING for freeze in self._ledger.freezes.all())
+                raise Problem(
+                    "Everything is frozen as one, so thaw `all`." if everything else "Nobody has frozen that."
+                )
+            if not policy.may_approve(user):
+                raise _refusal("Only an approver can lift a freeze.", "Who can:", policy.approvers)
+            for target in lifted:
+                self._ledger.freezes.remove(target)
+                self._course.record(None, user, "thaw", f"{target}: {reason}")
 
     def _check_keyholder(self, ticket: Ticket, user: str, policy: Policy, also: State = State.WAITING) -> None:
         if not rules.holds_key(user, ticket, policy):

@@ -9,10 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.approvals.audit import Audit
+from bot.approvals.freezes import Freezes
+from bot.approvals.listings import Listings
 from bot.approvals.mail import Inbox, Kind, Outbox
 from bot.approvals.store import Store
 from bot.approvals.tickets import State, Ticket
-from bot.model import Preview, Request
+from bot.model import Preview, Problem, Request
 
 Task = Literal["preview", "execute", "discard"]
 
@@ -35,6 +37,8 @@ class Ledger:
         self.inbox = Inbox(self.store)
         self.outbox = Outbox(self.store)
         self.audit = Audit(self.store)
+        self.freezes = Freezes(self.store)
+        self.listings = Listings(self.store)
         self.preview = lru_cache(maxsize=64)(self._preview)  # a preview never changes, and may be megabytes
 
     # Tickets
@@ -42,7 +46,11 @@ class Ledger:
     def add(self, ticket: Ticket, delivery: str | None) -> Ticket:
         with self.transaction() as db:
             row = {"uid": ticket.uid, "delivery": delivery, "state": ticket.state, "body": ""}
-            row |= {"command": ticket.request.command, "subject": ticket.request.subject}
+            row |= {
+                "target": ticket.request.target,
+                "command": ticket.request.command,
+                "subject": ticket.request.subject,
+            }
             id = db.table("tickets").insert(row).last_rowid
             assert id is not None
             self.outbox.add(id, Kind.CARD)
@@ -55,6 +63,14 @@ class Ledger:
 
     def ticket(self, id: int) -> Ticket:
         return self._tickets("id = ?", id)[0]
+
+    def numbered(self, id: int) -> Ticket | None:
+        return next(iter(self._tickets("id = ?", id)), None)
+
+    def latest(self, most: int, target: str | None = None) -> list[Ticket]:
+        if target:
+            return self._tickets("target = ? ORDER BY id DESC LIMIT ?", target, most)
+        return self._tickets("true ORDER BY id DESC LIMIT ?", most)
 
     def find(self, uid: str) -> Ticket | None:
         return next(iter(self._tickets("uid = ?", uid)), None)
@@ -69,6 +85,9 @@ class Ledger:
 
     def in_state(self, *states: State) -> list[Ticket]:
         return self._tickets(f"state IN ({', '.join('?' * len(states))}) ORDER BY id", *states)
+
+    def counts(self) -> dict[str, int]:
+        return dict(self.store.rows("SELECT state, count(*) FROM tickets GROUP BY state"))
 
     def latest_like(self, request: Request) -> Ticket:
         return self._tickets("command = ? AND subject = ? ORDER BY id DESC LIMIT 1", request.command, request.subject)[
@@ -98,8 +117,12 @@ class Ledger:
     def unlock(self, ticket: Ticket) -> None:
         self.store.write("DELETE FROM locks WHERE ticket = ?", ticket.id)
 
-    def mark_changed(self, name: str, at: float, memo: dict[str, str]) -> None:
-        self.store.write("REPLACE INTO targets VALUES (?, ?, ?)", name, at, json.dumps(self.memo(name) | memo))
+    def note_target(self, name: str, memo: dict[str, str], changed_at: float = 0) -> None:
+        self.store.write(
+            "INSERT INTO targets VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE"
+            " SET changed_at = max(changed_at, excluded.changed_at), memo = excluded.memo",
+            *(name, changed_at, json.dumps(self.memo(name) | memo)),
+        )
 
     def changed_since(self, name: str, since: float) -> bool:
         return bool(self.store.rows("SELECT 1 FROM targets WHERE name = ? AND changed_at > ?", name, since))
@@ -109,7 +132,15 @@ class Ledger:
             (json.loads(memo) for (memo,) in self.store.rows("SELECT memo FROM targets WHERE name = ?", name)), {}
         )
 
-    # Errands
+    # Workers and errands
+
+    def is_retired(self, worker: str) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM retired WHERE worker = ?", worker))
+
+    def set_retired(self, worker: str, retired: bool) -> None:
+        self.store.write(
+            "REPLACE INTO retired VALUES (?)" if retired else "DELETE FROM retired WHERE worker = ?", worker
+        )
 
     def add_errand(self, job: str, ticket: Ticket, kind: Task) -> None:
         self.store.write("INSERT INTO errands (job, ticket, kind) VALUES (?, ?, ?)", job, ticket.id, kind)
@@ -124,6 +155,12 @@ class Ledger:
 
     def drop_errand(self, job: str) -> None:
         self.store.write("DELETE FROM errands WHERE job = ?", job)
+
+
+def existing_ledger(data: Path) -> Ledger:
+    if not (data / "ledger.db").exists():
+        raise Problem(f"There is no ledger in {data}. Run this where `serve` runs, with the same SECONDKEY_DATA.")
+    return Ledger(data / "ledger.db")
 
 
 def _dump(value: msgspec.Struct) -> str:

@@ -25,10 +25,14 @@ class Inbox:
     def done(self, delivery: str) -> None:
         self._store.write("UPDATE inbox SET body = NULL WHERE delivery = ?", delivery)
 
+    def forget(self, before: float) -> None:
+        self._store.write("DELETE FROM inbox WHERE body IS NULL AND at < ?", before)
+
 
 class Kind(StrEnum):
     CARD = "card"
     KEYS_WANTED = "keys_wanted"
+    REMINDER = "reminder"
     PROGRESS = "progress"
     NOTE = "note"
     PAUSED = "paused"

@@ -55,7 +55,8 @@ class Policy:
 
 def keys_needed(ticket: Ticket, policy: Policy) -> int:
     destructive = ticket.terms is None or ticket.terms.destructive
-    return max(max(access.keys, access.destructive_keys if destructive else 1) for access in policy.accesses)
+    usual = max(max(access.keys, access.destructive_keys if destructive else 1) for access in policy.accesses)
+    return usual + bool(ticket.frozen)
 
 
 def holds_key(user: str, ticket: Ticket, policy: Policy) -> bool:

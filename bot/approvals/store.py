@@ -1,4 +1,4 @@
-"""The ledger's SQLite file: one connection, shared by the threads of the one `serve` process."""
+"""The ledger's SQLite file: one connection, shared by the threads of a process."""
 
 import sqlite3
 import threading
@@ -29,10 +29,16 @@ class Store:
     def transaction(self) -> Iterator[Database]:
         """Transactions nest, and run one at a time."""
         with self._lock:
-            before = self._db.conn.total_changes
-            with self._db.atomic():
+            connection = self._db.conn
+            if connection.in_transaction:
+                with self._db.atomic():
+                    yield self._db
+                return
+            before = connection.total_changes
+            with connection:  # commits, or rolls back
+                connection.execute("BEGIN IMMEDIATE")  # the terminal commands write too
                 yield self._db
-            if self._db.conn.total_changes != before and not self._db.conn.in_transaction:
+            if connection.total_changes != before:
                 for watcher in self._watchers:
                     watcher.set()
 

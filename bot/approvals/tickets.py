@@ -63,10 +63,16 @@ class Ticket(Struct, frozen=True, kw_only=True):
     state: State = State.QUEUED
     terms: Terms | None = None
     keys: tuple[Key, ...] = ()
+    frozen: str = ""
+    """Why one more key is needed, while a freeze is on."""
+    reminded: bool = False
     behind: int | None = None
     started_at: float | None = None
     """When the latest job, preview or execution, was handed to a worker."""
     executed: bool = False
+    worker: str = ""
+    trouble: str = ""
+    """Why nothing is being heard of the job."""
     progress: Progress | None = None
     held: str = ""
     """Why the job is paused, once it is."""

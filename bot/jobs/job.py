@@ -2,13 +2,17 @@
 
 import contextvars
 import logging
+import os
 import threading
+import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 from dbos import DBOS
+from sqlalchemy.exc import OperationalError
 
 from bot.config import Config
 from bot.jobs import wire
@@ -19,21 +23,30 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class DurableJob:
-    """While open, a thread sends the latest progress and fetches the latest button."""
+@dataclass(frozen=True)
+class Site:
+    """What all of one worker's jobs share."""
 
-    def __init__(
-        self, id: str, config: Config, data: Path, home: Path, memo: Mapping[str, str], shutdown: Shutdown
-    ) -> None:
+    worker: str
+    config: Config
+    data: Path
+    home: Path
+    shutdown: Shutdown
+
+
+class DurableJob:
+    """While open, a thread sends the latest progress and a heartbeat, and fetches the latest button."""
+
+    def __init__(self, id: str, site: Site, memo: Mapping[str, str]) -> None:
         self.id = id
-        self.config = config
-        self.data = data
-        self.home = home
+        self.config, self.data, self.home = site.config, site.data, site.home
         self.memo = memo
-        self.uninterrupted = shutdown.put_off
+        self.uninterrupted = site.shutdown.put_off
+        self._worker = site.worker
         self._context = contextvars.copy_context()
         self._speaking = threading.RLock()
-        self._facts = dict(DBOS.get_all_events(id))
+        self._facts = dict(self._in_step(lambda: DBOS.get_all_events(id)))
+        self._seen = 0
         self._press = self._fetch_press()
         self._seen = self._press.presses
         self._pressed = threading.Condition()
@@ -43,6 +56,7 @@ class DurableJob:
         self._pump = threading.Thread(target=self._run_pump, name=f"pump-{id}", daemon=True)
 
     def __enter__(self) -> Self:
+        self._send(wire.Alive(self._worker))
         self._pump.start()
         return self
 
@@ -50,6 +64,7 @@ class DurableJob:
         self._closed.set()
         self._pump.join()
         self._flush()
+        self._send(wire.Alive(self._worker))  # waits until the store can take the result
 
     def report(self, progress: Progress) -> None:
         self._progress = progress
@@ -81,22 +96,29 @@ class DurableJob:
         return self._facts.get(key)
 
     def _run_pump(self) -> None:
+        beat = time.monotonic()
         while not self._closed.wait(wire.POLL_SECONDS):
             try:
-                self._flush()
                 press = self._fetch_press()
-            except Exception as error:  # the work goes on while the job store is away
-                log.warning("job=%s cannot reach the job store: %s", self.id, type(error).__name__)
-                continue
+                if time.monotonic() - beat >= wire.HEARTBEAT_SECONDS:
+                    beat = time.monotonic()
+                    self._send(wire.Alive(self._worker))
+                self._flush()
+            except Exception as failure:  # without this thread, Stop would never arrive
+                log.warning("job %s could not report: %s", self.id, type(failure).__name__)
+                press = self._press
             with self._pressed:
                 self._press = press
                 self._pressed.notify_all()
 
     def _fetch_press(self) -> wire.Press:
-        [status] = self._in_step(
-            lambda: DBOS.list_workflows(workflow_ids=[self.id], load_input=False, load_output=False)
-        )
-        return msgspec.convert(status.attributes or {}, wire.Press)
+        found = self._in_step(lambda: DBOS.list_workflows(workflow_ids=[self.id], load_input=False, load_output=False))
+        if not found:  # its record is gone, so nobody is left to hear from it or to press Stop
+            return wire.Press(Control.STOP, self._seen + 1)
+        if (found[0].status, found[0].executor_id) != ("PENDING", self._worker):
+            log.critical("this worker was retired while it was out of touch, and must not go on with job %s", self.id)
+            os._exit(1)
+        return msgspec.convert(found[0].attributes or {}, wire.Press)
 
     def _flush(self) -> None:
         with self._speaking:
@@ -108,6 +130,14 @@ class DurableJob:
         self._in_step(lambda: DBOS.write_stream(wire.STREAM, msgspec.json.encode(event).decode()))
 
     def _in_step(self, call: Callable[[], T]) -> T:
-        """DBOS finds its step through context variables, which other threads lack."""
+        """DBOS finds its step through context variables, which other threads lack.
+
+        It waits out a lost connection by itself, and this waits out the rest, such as a full disk.
+        """
         with self._speaking:
-            return self._context.run(call)
+            while True:
+                try:
+                    return self._context.run(call)
+                except OperationalError as failure:
+                    log.warning("cannot use the job store, and will try again: %s", failure.orig)
+                    time.sleep(1)

@@ -1,8 +1,10 @@
 """Carrying out one order with one command."""
 
 import logging
+import os
 import time
 import traceback
+from collections.abc import Mapping
 
 import msgspec
 from msgspec.structs import replace
@@ -16,9 +18,11 @@ log = logging.getLogger(__name__)
 _BEGUN = "secondkey.begun"
 
 
-def carry_out(order: wire.Order, command: Command, job: Job, worker: str) -> wire.Result | None:
+def carry_out(order: wire.Work, commands: Mapping[str, Command], job: Job, worker: str) -> wire.Result | None:
     """Never raises: DBOS would store the exception, secrets and all."""
     try:
+        if (command := commands.get(order.request.command)) is None:
+            raise Problem(f"This worker has no {code(order.request.command)}. Nothing was changed. Upgrade it.")
         if isinstance(order, wire.Discard):
             command.discard(order.preview, job.home)
             return None
@@ -26,11 +30,13 @@ def carry_out(order: wire.Order, command: Command, job: Job, worker: str) -> wir
             return _execute(order, command, job)
         if job.control() is Control.STOP:
             raise Stopped("It had not begun, so nothing was changed.")
-        if job.config.matching(order.request.target)[0] not in job.config.targets:
+        if not job.config.find(job.config.matching(order.request.target)[0]):
             raise Problem(
                 f"The worker's config has no {code(order.request.target)}. Nothing was changed. "
                 "Give `serve` and every worker the same config, and restart them."
             )
+        if isinstance(order, wire.MakeListing):
+            return wire.Listing(command.listing(order.request.subject, job) if command.listing else [])
         if isinstance(order, wire.MakePreview):
             return wire.Previewed(command.preview(order.request, job), worker)
         return _begin(order, command, job, worker)
@@ -38,8 +44,10 @@ def carry_out(order: wire.Order, command: Command, job: Job, worker: str) -> wir
         return problem.receipt()
     except Exception as error:
         where = "".join(traceback.format_tb(error.__traceback__))
-        log.error("job=%s raised %s (its text is withheld) at\n%s", job.id, type(error).__name__, where)
+        log.error("raised %s (its text is withheld) at\n%s", type(error).__name__, where)
         text = f"secondkey hit an unexpected {code(type(error).__name__)}; the worker's log has its place."
+        if isinstance(error, OSError) and error.errno:
+            text = f"The worker's system said: {os.strerror(error.errno)}."
         if job.recall(_BEGUN):
             return Receipt("interrupted", f"{text} The outcome is unknown. Preview again to see where things stand.")
         return Receipt("failed", f"{text} Nothing was changed.")

@@ -3,10 +3,6 @@
 Running jobs outlive an upgrade only while these names stay the same and new fields have defaults.
 """
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 from msgspec import Struct
 
 from bot.model import Control, Preview, Progress, Receipt, Request
@@ -15,21 +11,17 @@ APPLICATION = "secondkey"
 VERSION = "1"
 WORKFLOW = "job"
 STREAM = "events"
-POOL_QUEUE = "pool-default"
+SCHEDULED_WORKFLOW = "scheduled-job"
 POLL_SECONDS = 0.1
+HEARTBEAT_SECONDS = 3
+
+
+def pool_queue(pool: str) -> str:
+    return f"pool-{pool}"
 
 
 def worker_queue(worker: str) -> str:
     return f"worker-{worker}"
-
-
-def local_job_store(data: Path) -> str:
-    """The URL of the SQLite job store, in WAL mode so that polling never blocks a writer."""
-    path = data / "jobs.db"
-    path.touch(mode=0o600)
-    with closing(sqlite3.connect(path, timeout=30)) as db:
-        db.execute("PRAGMA journal_mode = WAL")
-    return f"sqlite:///{path}"
 
 
 class MakePreview(Struct, frozen=True, tag="preview"):
@@ -50,11 +42,23 @@ class Discard(Struct, frozen=True, tag="discard"):
     preview: Preview
 
 
+class MakeListing(Struct, frozen=True, tag="list"):
+    request: Request
+
+
+class Ping(Struct, frozen=True, tag="ping"):
+    pass
+
+
 class Press(Struct, frozen=True):
     """A workflow's attributes: the last control button, and how many have been pressed."""
 
     control: Control = Control.RUN
     presses: int = 0
+
+
+class Alive(Struct, frozen=True, tag="alive"):
+    worker: str
 
 
 class Note(Struct, frozen=True, tag="note"):
@@ -77,6 +81,11 @@ class Lapsed(Struct, frozen=True, tag="lapsed"):
     """The keys ran out before a worker took the job."""
 
 
-Order = MakePreview | Execute | Discard
-Event = Progress | Note | Held
-Result = Previewed | Receipt | Lapsed
+class Listing(Struct, frozen=True, tag="listing"):
+    items: list[str]
+
+
+Work = MakePreview | Execute | Discard | MakeListing
+Order = Work | Ping
+Event = Alive | Progress | Note | Held
+Result = Previewed | Receipt | Lapsed | Listing

@@ -8,6 +8,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 PINS = {
+    "postgresql": "18.6",
+    "terragrunt": "1.0.6",
     "terraform": "1.15.5",
     "opentofu": "1.11.5",
     "terraform-provider-aws": "6.46.0",
@@ -16,12 +18,12 @@ PINS = {
 CACHE = user_cache_path("secondkey") / "programs"
 
 
-def installed(package: str) -> Path:
+def installed(package: str, cache: Path = CACHE) -> Path:
     """The prefix that holds `package`; its programs are under `bin`."""
-    prefix = CACHE / f"{package}-{PINS[package]}"
+    prefix = cache / f"{package}-{PINS[package]}"
     complete = prefix / ".complete"
     if not complete.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
+        cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{prefix}.lock"):
             if not complete.exists():
                 print(f"Fetching {package} {PINS[package]} from conda-forge into {prefix}", file=sys.stderr)

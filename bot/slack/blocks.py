@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bot.model import Section
-from bot.wording import count, listing, shorten
+from bot.wording import code, count, listing, shorten
 
 Block = dict[str, Any]
 
@@ -29,6 +29,9 @@ def prose(text: str, most: int = 1500) -> str:
 
 
 def mention(id: str) -> str:
+    """The bot and someone at a terminal have no Slack id, and are named as they are."""
+    if not id.isupper():
+        return prose(code(id)) if ":" in id else id
     return {"S": f"<!subteam^{id}>", "C": f"<#{id}>", "G": f"<#{id}>"}.get(id[0], f"<@{id}>")
 
 

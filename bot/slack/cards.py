@@ -1,7 +1,7 @@
 """The card: one channel message per request, edited in place."""
 
 from bot.approvals.rules import controls_offered
-from bot.approvals.tickets import State
+from bot.approvals.tickets import AT_WORK, State, Ticket
 from bot.model import Control, Preview, Section
 from bot.slack.blocks import (
     Block,
@@ -12,13 +12,14 @@ from bot.slack.blocks import (
     fit,
     mention,
     mentions,
+    plain,
     prose,
     quotation,
     section,
 )
 from bot.slack.status import status
 from bot.slack.view import Drawing, View
-from bot.wording import code, count, duration
+from bot.wording import code, count, duration, shorten
 
 CONTROL_LABELS = {Control.PAUSE: "Pause", Control.RUN: "Resume", Control.STOP: "Stop", Control.ROLL_BACK: "Roll back"}
 
@@ -61,7 +62,23 @@ def buttons(view: View) -> list[Block]:
     for control in controls_offered(view.ticket):
         style = {Control.STOP: "danger", Control.RUN: "primary"}.get(control, "")
         result.append(button(CONTROL_LABELS[control], f"control:{control}", uid, style))
+    if view.blocker and view.blocker.state in AT_WORK and Control.STOP in controls_offered(view.blocker):
+        result.append(
+            button(f"Stop #{view.blocker.id}", "stop-blocker", view.blocker.uid) | _are_you_sure(view.blocker)
+        )
     return result + [button(offer.label, f"offer:{offer.label}", uid) for offer in view.offers[:20]]
+
+
+def _are_you_sure(blocker: Ticket) -> Block:
+    question = shorten(f"This stops another job part-way: {blocker.typed}", 300)
+    return {
+        "confirm": {
+            "title": plain(f"Stop #{blocker.id}?"),
+            "text": plain(question),
+            "confirm": plain("Stop it"),
+            "deny": plain("Wait"),
+        }
+    }
 
 
 def _contents(view: View, always: bool = False) -> tuple[tuple[Section, ...], tuple[Section, ...]]:

@@ -3,34 +3,26 @@
 import html
 import logging
 import re
+import sqlite3
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from bot.approvals.course import Course
 from bot.approvals.gate import Gate, Refused
-from bot.approvals.tickets import Ticket
 from bot.arguments import read_arguments
 from bot.model import Command, Control, Problem
-from bot.slack.blocks import Block, mention, mentions, plain, prose, section
+from bot.slack.blocks import Block, mentions, prose, section
+from bot.slack.forms import Choices, command_form, filled_in, reason_form
 from bot.slack.groups import Groups
-from bot.slack.overview import overview, usage
+from bot.slack.overview import Overview, usage
 from bot.slack.replies import Replies
-from bot.slack.view import View
+from bot.slack.view import View, Workspace
 from bot.wording import code
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Workspace:
-    team: str
-    enterprise: str | None
-
-    def is_outsider(self, user: dict[str, Any]) -> bool:
-        """Someone from another company, in a shared channel. Across an Enterprise Grid, team ids prove nothing."""
-        return not self.enterprise and user.get("team_id", self.team) != self.team
+Body = dict[str, Any]
 
 
 class Desk:
@@ -45,25 +37,35 @@ class Desk:
         self._replies = replies
         self._workspace = workspace
         self._gate = Gate(course, groups.members)
+        self._overview = Overview(course, self._gate, commands, workspace)
+        # For a listener, which cannot wait for Slack. It only filters a list: the request is authorised afresh.
+        lately = Gate(course, groups.last_known)
+        self._choices = Choices(course, lambda user, target: lately.policy([target]).may_request(user))
 
     def turn(self) -> float:
         # A crash between the two lines repeats a delivery, and the gate takes each one only once.
         for delivery, body in self._ledger.inbox.unread():
-            self._answer(delivery, body)
+            self._answer(body | {"delivery": delivery})
             self._ledger.inbox.done(delivery)
         return 5
 
-    def _answer(self, delivery: str, body: dict[str, Any]) -> None:
+    def options(self, body: Body) -> list[Block]:
+        command = self._commands[body["view"]["private_metadata"].split()[0]]
+        return self._choices.options(command, body["user"]["id"], body["value"])
+
+    def _answer(self, body: Body) -> None:
         try:
             if "command" in body:
-                self._command(delivery, body)
+                self._command(body)
+            elif "event" in body:
+                self._replies.publish_home(body["event"]["user"], self._overview.home(body["event"]["user"]))
             elif self._workspace.is_outsider(body["user"]):
                 self._course.record(None, body["user"]["id"], "refused", "from another workspace")
                 raise Refused("Only members of this workspace can use these buttons.")
             elif body["type"] == "view_submission":
-                self._reason_given(body)
+                self._form_sent(body)
             else:
-                self._click(delivery, body)
+                self._click(body)
         except Refused as refusal:
             text = prose(refusal.text) + (f" {mentions(refusal.ask)}." if refusal.ask else "")
             if unread := sorted(self._groups.unreadable):
@@ -71,79 +73,83 @@ class Desk:
             self._replies.whisper(body, [section(f"🚫 {text}")])
         except Problem as problem:
             self._replies.whisper(body, [section("\n".join(map(prose, (problem.text, *problem.lines))))])
+        except sqlite3.OperationalError:
+            raise  # the ledger cannot be written, so the delivery waits its turn again
         except Exception:
-            log.exception("delivery %s could not be handled", delivery)
+            log.exception("delivery %s could not be handled", body["delivery"])
             self._replies.whisper(body, [section("secondkey hit an error, and did nothing. Its log has the cause.")])
 
-    def _command(self, delivery: str, body: dict[str, Any]) -> None:
-        user, text = body["user_id"], _as_typed(body.get("text", ""))
+    def _command(self, body: Body) -> None:
+        user, slash, text = body["user_id"], body["command"], _as_typed(body.get("text", ""))
         self._gate.admit(user)
         verb, rest = [*text.split(maxsplit=1), "", ""][:2]
+        verb = verb.strip("`*").lower()
         for command in self._commands.values():
-            if command.listed and command.typed_as(self._config) == body["command"]:
-                return self._submit(command, text, user, body["channel_id"], delivery, body)
-            if command.home_verb and command.typed_as(self._config) == f"{body['command']} {verb.lower()}":
-                return self._submit(command, rest, user, body["channel_id"], delivery, body)
-        if body["command"] == self._config.home_slash:
-            return self._replies.whisper(body, overview(text, user, self._course, self._gate, self._commands))
-        raise Problem(f"{code(body['command'])} is not in my config. Update the app from `secondkey manifest`.")
+            if command.listed and command.typed_as(self._config) == slash:
+                return self._submit_or_ask(command, text, user, body)
+            if command.home_verb and command.typed_as(self._config) == f"{slash} {verb}":
+                return self._submit_or_ask(command, rest, user, body)
+        if slash != self._config.home_slash:
+            raise Problem(f"{code(slash)} is not in my config. Update the app from `secondkey manifest`.")
+        return self._replies.whisper(body, self._overview.answer(verb, rest, user), aloud=verb in ("freeze", "thaw"))
 
-    def _submit(
-        self, command: Command, text: str, user: str, channel: str, delivery: str, body: dict[str, Any]
-    ) -> None:
+    def _submit_or_ask(self, command: Command, text: str, user: str, body: Body) -> None:
+        if text.strip().lower() in ("help", "--help", "-h", "?"):
+            raise Problem(f"{command.description}.", [f"Usage: {code(usage(command, self._config))}"])
+        if text.strip() or not command.syntax.positionals or not self._choices.targets(command):
+            self._submit(command, text, user, body)
+        else:
+            self._replies.open_form(body, command_form(command, command.typed_as(self._config), body["channel_id"]))
+            self._choices.refresh(command, user)
+
+    def _submit(self, command: Command, text: str, user: str, body: Body) -> None:
         try:
             request = command.parse(read_arguments(text, command.syntax), self._config)
         except Problem as problem:
             raise Problem(problem.text, [f"Usage: {code(usage(command, self._config))}"]) from None
-        self._replies.expect_card(delivery, body)
-        self._gate.submit(request, command.typed_as(self._config), text.strip(), user, channel, delivery)
+        self._replies.expect_card(body["delivery"], body)
+        self._gate.submit(
+            request, command.typed_as(self._config), text.strip(), user, body["channel_id"], body["delivery"]
+        )
 
-    def _click(self, delivery: str, body: dict[str, Any]) -> None:
+    def _click(self, body: Body) -> None:
         user, pressed = body["user"]["id"], body["actions"][0]
         uid = pressed["value"]
         match pressed["action_id"].split(":", 1):
             case ["approve"]:
                 self._gate.turn_key(uid, user)
             case ["reject"]:
-                self._replies.open_form(body, _reason_form(self._gate.check_may_reject(uid, user)))
+                self._replies.open_form(body, reason_form(self._gate.check_may_reject(uid, user)))
             case ["control", control]:
                 self._gate.steer(uid, user, Control(control))
+            case ["stop-blocker"]:
+                self._gate.steer(uid, user, Control.STOP)
             case ["offer", label]:
-                self._take_offer(uid, label, user, delivery, body)
+                self._take_offer(uid, label, user, body)
+            case ["home"]:
+                self._replies.publish_home(user, self._overview.home(user))
 
-    def _take_offer(self, uid: str, label: str, user: str, delivery: str, body: dict[str, Any]) -> None:
+    def _take_offer(self, uid: str, label: str, user: str, body: Body) -> None:
         self._gate.admit(user)
         if ticket := self._ledger.find(uid):
             preview = self._ledger.preview(ticket.id) if ticket.terms else None
             for offer in View(ticket, preview, self._config, time.time()).offers:
                 if offer.label == label:
-                    self._submit(self._commands[offer.command], offer.text, user, ticket.channel, delivery, body)
+                    self._submit(self._commands[offer.command], offer.text, user, body | {"channel_id": ticket.channel})
                     return
         raise Refused("That button no longer applies.")
 
-    def _reason_given(self, body: dict[str, Any]) -> None:
-        uid, body["channel_id"] = body["view"]["private_metadata"].split()
-        reason = body["view"]["state"]["values"]["reason"]["reason"]["value"] or ""
-        self._gate.reject(uid, body["user"]["id"], reason.strip() or "No reason given.")
+    def _form_sent(self, body: Body) -> None:
+        user, view = body["user"]["id"], body["view"]
+        about, body["channel_id"] = view["private_metadata"].split()
+        if view["callback_id"] == "reject":
+            self._gate.reject(about, user, filled_in(view) or "No reason given.")
+        else:
+            self._gate.admit(user)
+            self._submit(self._commands[about], filled_in(view), user, body)
 
 
 def _as_typed(text: str) -> str:
     """Undo what Slack does to a command: links around dotted words, then entities."""
     unlinked = re.sub(r"<(?![@#!])([^<>|]+)(?:\|([^<>]*))?>", lambda link: link[2] or link[1], text)
     return re.sub(r"&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), unlinked)
-
-
-def _reason_form(ticket: Ticket) -> Block:
-    field = {"type": "plain_text_input", "action_id": "reason", "multiline": True, "max_length": 500}
-    return {
-        "type": "modal",
-        "callback_id": "reject",
-        "private_metadata": f"{ticket.uid} {ticket.channel}",
-        "title": plain("Reject this change"),
-        "submit": plain("Reject"),
-        "close": plain("Cancel"),
-        "blocks": [
-            section(f"{mention(ticket.requester)} will be told why {prose(code(ticket.request.subject))} must wait."),
-            {"type": "input", "block_id": "reason", "label": plain("Reason"), "element": field},
-        ],
-    }

@@ -27,6 +27,9 @@ class Groups:
                 self._fetch(group)
         return {group: self._known[group][1] for group in groups}
 
+    def last_known(self, groups: set[str]) -> Roster:
+        return {group: self._known[group][1] for group in groups if group in self._known}
+
     def _fetch(self, group: str) -> None:
         asked = time.monotonic()
         try:

@@ -1,7 +1,8 @@
-"""The Bolt app. A listener commits what arrived and acknowledges it, and that is all."""
+"""The Bolt app. A listener commits what arrived and acknowledges it, or answers from the ledger."""
 
 import logging
 import re
+from collections.abc import Callable
 from typing import Any
 
 from slack_bolt import Ack, App
@@ -9,13 +10,16 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk import WebClient
 
 from bot.approvals.mail import Inbox
+from bot.slack.blocks import Block
 
 _ANY = re.compile("")
 # What the desk reads. A click also carries the whole card, and every payload a verification token.
 _KEPT = ("type", "command", "text", "user_id", "channel_id", "trigger_id", "response_url", "user", "actions", "view")
 
 
-def make_app(inbox: Inbox, client: WebClient, signing_secret: str | None) -> App:
+def make_app(
+    inbox: Inbox, client: WebClient, signing_secret: str | None, options: Callable[[dict[str, Any]], list[Block]]
+) -> App:
     """Without a signing secret the app serves Socket Mode only, where the connection itself is the proof."""
     quiet = logging.getLogger("slack_bolt")
     quiet.setLevel(logging.ERROR)
@@ -35,6 +39,12 @@ def make_app(inbox: Inbox, client: WebClient, signing_secret: str | None) -> App
         inbox.add(body["trigger_id"], {key: body[key] for key in _KEPT if key in body})
         ack()
 
+    def home_opened(body: dict[str, Any]) -> None:
+        if body["event"].get("tab") == "home":
+            inbox.add(body["event_id"], {"event": {"user": body["event"]["user"]}})
+
+    app.event("app_home_opened")(home_opened)
+    app.options(_ANY)(lambda ack, body: ack(options=options(body)))
     app.command(_ANY)(receive)
     app.action(_ANY)(receive)
     app.view(_ANY)(receive)

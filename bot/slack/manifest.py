@@ -28,6 +28,7 @@ def manifest(config: Config, commands: Mapping[str, Command], url: str | None = 
     return {
         "display_information": {"name": "secondkey", "description": "Changes infrastructure with two keys"},
         "features": {
+            "app_home": {"home_tab_enabled": True, "messages_tab_enabled": False},
             "bot_user": {"display_name": "secondkey", "always_online": True},
             "slash_commands": [
                 {"command": config.slash(name), "description": description, "usage_hint": hint, "should_escape": True}
@@ -37,7 +38,9 @@ def manifest(config: Config, commands: Mapping[str, Command], url: str | None = 
         },
         "oauth_config": {"scopes": {"bot": SCOPES}},
         "settings": {
-            "interactivity": {"is_enabled": True} | ({"request_url": url} if url else {}),
+            "interactivity": {"is_enabled": True}
+            | ({"request_url": url, "message_menu_options_url": url} if url else {}),
+            "event_subscriptions": {"bot_events": ["app_home_opened"]} | ({"request_url": url} if url else {}),
             "socket_mode_enabled": url is None,
         },
     }

@@ -23,11 +23,11 @@ class Replies:
         self._threads = ThreadPoolExecutor(8, "reply")
         self._askers: OrderedDict[str, dict[str, Any]] = OrderedDict()
 
-    def whisper(self, to: dict[str, Any], blocks: list[Block]) -> None:
-        text = blocks[0]["text"]["text"]
+    def whisper(self, to: dict[str, Any], blocks: list[Block], aloud: bool = False) -> None:
+        text, audience = blocks[0]["text"]["text"], "in_channel" if aloud else "ephemeral"
         if url := to.get("response_url"):  # works even where the bot is not in the channel
             hook = WebhookClient(url, ssl=self._client.ssl, retry_handlers=[RateLimitErrorRetryHandler()])
-            self._later(lambda: hook.send(text=text, blocks=blocks, response_type="ephemeral", replace_original=False))
+            self._later(lambda: hook.send(text=text, blocks=blocks, response_type=audience, replace_original=False))
         elif channel := to.get("channel_id"):
             user = to["user"]["id"]
             self._later(lambda: self._client.chat_postEphemeral(channel=channel, user=user, text=text, blocks=blocks))
@@ -41,6 +41,9 @@ class Replies:
                 raise
 
         self._later(attempt)
+
+    def publish_home(self, user: str, view: Block) -> None:
+        self._later(lambda: self._client.views_publish(user_id=user, view=view))
 
     def expect_card(self, delivery: str, asker: dict[str, Any]) -> None:
         self._askers[delivery] = asker

@@ -1,5 +1,6 @@
 """One line that says where a ticket stands."""
 
+from bot.approvals.course import BOT
 from bot.approvals.tickets import State
 from bot.model import Control
 from bot.slack.blocks import mention, mentions, prose
@@ -7,7 +8,8 @@ from bot.slack.view import View
 from bot.wording import code, count, duration
 
 
-def status(view: View) -> str:
+def status(view: View, brief: bool = False) -> str:
+    """`brief` is for a list, where the card is a click away."""
     ticket = view.ticket
     match ticket.state:
         case State.QUEUED | State.APPROVED:
@@ -16,11 +18,12 @@ def status(view: View) -> str:
                 return f"⏳ *Queued* behind {behind}."
             return "⏳ *Queued.*"
         case State.WAITING:
-            return _keys_wanted(view)
+            frozen = f"🧊 *Frozen:* {prose(code(ticket.frozen))}. One more key overrides that, on the record.\n"
+            return (frozen if ticket.frozen and not brief else "") + _keys_wanted(view)
         case State.PREVIEWING | State.RUNNING:
-            return _at_work(view)
+            return _at_work(view, 200 if brief else 1500)
         case _:
-            return _ending(view)
+            return _ending(view, 200 if brief else 1500)
 
 
 def _keys_wanted(view: View) -> str:
@@ -28,18 +31,24 @@ def _keys_wanted(view: View) -> str:
     holders = [key.user for key in ticket.keys]
     turned = f" ({mentions(holders, 'and')})" if holders else ""
     wanted = view.other_approvers + ([] if ticket.requester in holders else [ticket.requester])
-    missing = max(1, needed - len(holders))
+    if (missing := needed - len(holders)) <= 0:
+        return (
+            f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. That is now enough: press Approve again to start."
+        )
     if not any(id.startswith("S") for id in wanted) and len(wanted) < missing:
         return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. `access` names too few approvers to finish."
     who = "Waiting for" if missing == 1 else f"Waiting for {missing} of"
     return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. {who} {mentions(wanted)}."
 
 
-def _at_work(view: View) -> str:
+def _at_work(view: View, room: int) -> str:
     ticket = view.ticket
-    by = mention(ticket.pressed_by) if ticket.pressed_by[:1].isupper() else "secondkey"
+    by = mention(ticket.pressed_by)
+    if ticket.trouble:
+        stop = " Stop will reach it when it is back." if ticket.control is Control.STOP else ""
+        return f"📴 *Stalled.* {prose(ticket.trouble)}{stop}"
     if ticket.held:
-        return f"⏸️ *Paused* by {by}." if ticket.control is Control.PAUSE else f"⏸️ *Paused.* {prose(ticket.held)}"
+        return f"⏸️ *Paused* by {by}." if ticket.control is Control.PAUSE else f"⏸️ *Paused.* {prose(ticket.held, room)}"
     match ticket.control:
         case Control.PAUSE:
             return f"⏸️ *Pausing* for {by}, once what is in flight has landed."
@@ -52,15 +61,17 @@ def _at_work(view: View) -> str:
     return f"⏳ {prose(ticket.progress.phase, 300) if ticket.progress else 'Starting'}…"
 
 
-def _ending(view: View) -> str:
+def _ending(view: View, room: int) -> str:
     ticket, preview = view.ticket, view.preview
-    text = prose(ticket.receipt.text) if ticket.receipt else "Nothing was changed."
-    by = f" by {mention(ticket.ended_by)}" if ticket.ended_by[:1].isupper() else ""
+    text = prose(ticket.receipt.text, room) if ticket.receipt else "Nothing was changed."
+    by = f" by {mention(ticket.ended_by)}" if ticket.ended_by != BOT else ""
     match ticket.state:
         case State.SHOWN if preview and preview.nothing_to_do:
-            return "✅ *Nothing to do.*"
+            return prose(preview.verdict) or "✅ *Nothing to do.*"
         case State.SHOWN if preview and preview.blocked:
             return f"🚫 *Cannot be approved.* {prose(preview.blocked)}"
+        case State.SHOWN if preview is None:
+            return "👀 *Previewed.* Nothing was changed."
         case State.SHOWN:
             return "👀 *Preview only.* secondkey is read-only, so nothing can be approved."
         case State.DONE:

@@ -20,6 +20,8 @@ def draw(message: Message, view: View) -> Drawing | None:
             return draw_card(view)
         case Kind.KEYS_WANTED:
             return _keys_wanted(view) if view.ticket.state is State.WAITING else None
+        case Kind.REMINDER:
+            return _reminder(view) if view.ticket.state is State.WAITING else None
         case Kind.PROGRESS:
             return _progress(view)
         case Kind.RECEIPT:
@@ -44,6 +46,13 @@ def _keys_wanted(view: View) -> Drawing:
     if view.keys_needed == 1 or not view.other_approvers:
         return _line(f"{requester} ready for your key: {headline(view)}")
     return _line(f"{mentions(view.other_approvers, 'and')} your key is wanted for {requester}’s {headline(view)}")
+
+
+def _reminder(view: View) -> Drawing:
+    ticket = view.ticket
+    wanted = view.other_approvers if view.keys_needed > 1 and view.other_approvers else [ticket.requester]
+    left = duration(max(0, ticket.terms.lapses_at - view.now) if ticket.terms else 0)
+    return _line(f"{mentions(wanted, 'and')} this lapses in {left}, and still wants a key: {headline(view)}")
 
 
 def _progress(view: View) -> Drawing:

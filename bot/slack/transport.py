@@ -3,17 +3,19 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
+from wsgiref.types import WSGIApplication
 
 from slack_bolt import App
+from slack_bolt.adapter.wsgi import SlackRequestHandler
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 
 from bot.model import Problem
-from bot.slack.desk import Workspace
+from bot.slack.view import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +28,8 @@ class Transport:
     app_token: str | None = field(repr=False)
     signing_secret: str | None = field(repr=False)
     api_url: str
-    listen: str
+    listen: str | None
+    """None in Socket Mode with no `PORT`."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "Transport":
@@ -41,7 +44,9 @@ class Transport:
             app_token,
             None if app_token else given["SLACK_SIGNING_SECRET"],
             given.get("SLACK_API_URL", WebClient.BASE_URL).rstrip("/") + "/",
-            f"{given.get('SECONDKEY_HOST', '0.0.0.0')}:{given.get('PORT', '3000')}",
+            f"{given.get('SECONDKEY_HOST', '0.0.0.0')}:{given.get('PORT', '3000')}"
+            if "PORT" in given or not app_token
+            else None,
         )
 
     def client(self, timeout: int = 15) -> WebClient:
@@ -53,15 +58,18 @@ class Transport:
         while True:
             try:
                 identity = self.client().auth_test()
-                return Workspace(str(identity["team_id"]), identity.get("enterprise_id"))
+                return Workspace(str(identity["team_id"]), identity.get("enterprise_id"), str(identity["url"]))
             except (OSError, SlackClientError) as error:
                 _wait_unless_refused(error, "SLACK_BOT_TOKEN")
 
-    def open(self, app: App) -> None:
+    def open(self, app: App, in_front: Callable[[WSGIApplication | None], WSGIApplication]) -> None:
+        """`in_front` adds the routes that are not Slack's."""
+        if self.listen:
+            self._serve(in_front(None if self.app_token else SlackRequestHandler(app)), self.listen)
         if self.app_token:
             self._connect(app, self.app_token)
         else:
-            self._serve(app)
+            log.info("listening for Slack on %s at /slack/events", self.listen)
 
     def _connect(self, app: App, token: str) -> None:
         from slack_bolt.adapter.socket_mode import SocketModeHandler
@@ -78,18 +86,14 @@ class Transport:
             except (OSError, SlackClientError) as error:
                 _wait_unless_refused(error, "SLACK_APP_TOKEN")
 
-    def _serve(self, app: App) -> None:
-        from slack_bolt.adapter.wsgi import SlackRequestHandler
+    def _serve(self, routes: WSGIApplication, address: str) -> None:
         from waitress.server import create_server
 
         try:
-            server = create_server(
-                SlackRequestHandler(app), listen=self.listen, threads=16, max_request_body_size=2**20
-            )
+            server = create_server(routes, listen=address, threads=16, max_request_body_size=2**20)
         except (OSError, ValueError) as error:
-            raise Problem(f"Cannot listen on {self.listen}: {error}. Check PORT.") from None
+            raise Problem(f"Cannot listen on {address}: {error}. Check PORT.") from None
         threading.Thread(target=server.run, name="http", daemon=True).start()
-        log.info("listening for Slack on %s at /slack/events", self.listen)
 
 
 def _wait_unless_refused(error: Exception, variable: str) -> None:

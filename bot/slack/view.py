@@ -12,6 +12,20 @@ _WORTH_REPEATING = (State.LAPSED, State.FAILED, State.STOPPED, State.INTERRUPTED
 
 
 @dataclass(frozen=True)
+class Workspace:
+    team: str
+    enterprise: str | None
+    url: str
+
+    def is_outsider(self, user: dict[str, str]) -> bool:
+        """Someone from another company, in a shared channel. Across an Enterprise Grid, team ids prove nothing."""
+        return not self.enterprise and user.get("team_id", self.team) != self.team
+
+    def link(self, channel: str, ts: str) -> str:
+        return f"{self.url}archives/{channel}/p{ts.replace('.', '')}"
+
+
+@dataclass(frozen=True)
 class Drawing:
     text: str
     """What a notification shows, and all that is posted if Slack refuses the blocks."""

@@ -18,13 +18,19 @@ SHAPES = {
 def write(path, shape, size):
     source, kind, every = SHAPES[shape]
     document = json.loads((PLANS / source).read_text())
-    rows = (row for row in document["resource_changes"] if row["type"] == kind and row["change"]["actions"] != ["no-op"])
+    rows = (
+        row for row in document["resource_changes"] if row["type"] == kind and row["change"]["actions"] != ["no-op"]
+    )
     model = {key: value for key, value in next(rows).items() if key != "previous_address"}
     text = json.dumps(model)
     changes, planned, prior = [], [], []
     for number in range(size):
         row = json.loads(text.replace("CANARY", f"CANARY{number}").replace("master-", f"master{number}-"))
-        row |= {"address": f"{kind}.r{number // 100}[{number % 100}]", "name": f"r{number // 100}", "index": number % 100}
+        row |= {
+            "address": f"{kind}.r{number // 100}[{number % 100}]",
+            "name": f"r{number // 100}",
+            "index": number % 100,
+        }
         change = row["change"]
         for side in ("before", "after"):
             change[side] |= {"id": f"id-{number:032}"} if "id" in change[side] else {}

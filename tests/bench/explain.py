@@ -18,7 +18,9 @@ def load(path, runs):
 
 def run():
     small = PLANS / "cases" / "eks-instance-type.json"
-    yield Row("`explain`, one resource", best_run([SECONDKEY, "explain", small])[0], load(small, 3)[0], "json.load", most=0.3)
+    yield Row(
+        "`explain`, one resource", best_run([SECONDKEY, "explain", small])[0], load(small, 3)[0], "json.load", most=0.3
+    )
     with tempfile.TemporaryDirectory() as directory:
         path = Path(directory) / "plan.json"
         for shape in SHAPES:
@@ -26,7 +28,9 @@ def run():
                 subprocess.run([sys.executable, "-m", "tests.bench._plans", path, shape, str(size)], check=True)
                 runs = 3 if size == 10_000 else 1
                 floor = load(path, runs)
-                worst = [best_run([SECONDKEY, "explain", path, "--format", format], runs) for format in ("text", "json")]
+                worst = [
+                    best_run([SECONDKEY, "explain", path, "--format", format], runs) for format in ("text", "json")
+                ]
                 seconds, memory = map(max, zip(*worst, strict=True))
                 what = f"`explain`, {size:,} resources, {shape} ({path.stat().st_size / 1e6:.0f} MB)"
                 yield Row(what, seconds, floor[0], "json.load", most_ratio=3)

@@ -74,7 +74,7 @@ def test_one_request_delivered_three_times_starts_one_job(bot_on_each_transport)
     bot.kill("serve")
     bot.start("serve", "worker")
     assert bot.slack.deliver(first.payload).acked
-    assert "1 open request" in bot.answer("/secondkey jobs")
+    assert "*Open requests* (1)" in bot.answer("/secondkey jobs")
     bot.see(wait_until(bot.slack.messages, "a card")[-1], "Waiting for")
     assert bot.log.read_text().count("-preview started") == 1
 

@@ -45,7 +45,11 @@ class Processes:
         stoppable: bool = True,
     ) -> Exit:
         # Files, not pipes: if the worker dies, a broken pipe would kill Terraform in the middle of an apply.
-        with tempfile.TemporaryFile(dir=self._job.home) as out, tempfile.TemporaryFile(dir=self._job.home) as err:
+        with (
+            self._job.uninterrupted(),
+            tempfile.TemporaryFile(dir=self._job.home) as out,
+            tempfile.TemporaryFile(dir=self._job.home) as err,
+        ):
             try:
                 process = subprocess.Popen(
                     command,
@@ -61,9 +65,10 @@ class Processes:
                     f"The worker cannot run {code(command[0])}: {error.strerror}. Nothing was changed. "
                     "Install it there, on its PATH."
                 ) from None
-            self._record.write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
+            with suppress(OSError):  # it is running now, and must be followed even if the disk is full
+                self._record.write_text(f"{process.pid} {psutil.Process(process.pid).create_time()}")
             stopped = self._follow(process, out.fileno(), on_line, stoppable)
-            self._record.unlink()
+            self._record.unlink(missing_ok=True)
             out.seek(0)
             err.seek(0)
             return Exit(process.returncode, stopped, out.read(), err.read())
@@ -91,10 +96,13 @@ class Processes:
         """Once only: a second signal makes Terraform abandon its work without saving the state."""
         if self._job.control() is not Control.STOP:
             return False
-        with self._record.open("a") as record:
+        with suppress(OSError), self._record.open("a") as record:
             record.write(" interrupted")
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGINT)
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            # Terragrunt would pass the signal on, but only after a long wait.
+            inner = [child for child in process.children() if child.name() in ("terraform", "tofu")]
+            (inner[0] if inner and process.name() == "terragrunt" else process).send_signal(signal.SIGINT)
         return True
 
     def outlast_stray(self) -> None:
