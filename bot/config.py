@@ -138,20 +138,28 @@ class GcpAccount(Target):
     api_endpoint: str | None = None
 
 
-class EksCluster(Target):
+class ClusterSettings(Target):
+    handover: bool = True
+    stall_seconds: float = Field(default=300, gt=0)
+    probe_image: str = "registry.k8s.io/pause:3.10"
+
+
+class ManagedCluster(ClusterSettings):
+    account: str
+    name: str
+    soak_seconds: float = Field(default=60, ge=0)
+
+
+class EksCluster(ManagedCluster):
     provider: Literal["eks"]
-    account: str
-    name: str
 
 
-class GkeCluster(Target):
+class GkeCluster(ManagedCluster):
     provider: Literal["gke"]
-    account: str
     location: str
-    name: str
 
 
-class KubeconfigCluster(Target):
+class KubeconfigCluster(ClusterSettings):
     provider: Literal["kubeconfig"]
     kubeconfig: LocalPath
     context: str | None = None

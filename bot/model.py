@@ -192,8 +192,8 @@ class Command:
     parse: Callable[[Arguments, Config], Request]
     preview: Callable[[Request, Job], Preview]
     """Changes nothing."""
-    execute: Callable[[Request, Preview, Job], Receipt]
-    """Runs again from the top after a crash, so it works from what it observes and recalls."""
+    execute: Callable[[Request, Preview, Job], Receipt] | None = None
+    """Runs again from the top after a crash, so it works from what it observes and recalls. None if it only looks."""
     still_current: Callable[[Request, Preview, Job], bool] = lambda request, preview, job: False
     """Unless this is true when execution is about to start, `preview` runs again and the digests must be equal."""
     discard: Callable[[Preview, Path], None] = lambda preview, home: None
@@ -202,8 +202,8 @@ class Command:
     """Remove what has lain unused in the worker's directory. Called every hour."""
     listing: Callable[[str, Job], list[str]] | None = None
     """For the command's form: given a configured name for its first argument, all the arguments that could be typed."""
-    checks: Callable[[Config, Path], Iterable[Check]] = lambda config, directory: ()
-    """What `secondkey check` should try for this command, given a private directory."""
+    checks: Callable[[Job], Iterable[Check]] = lambda job: ()
+    """What `secondkey check` should try for this command."""
     listed: bool = True
     """False for a command with no slash command of its own."""
     home_verb: bool = False

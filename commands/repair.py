@@ -1,25 +1,23 @@
 """Repair state: offered by a plan card on which `count` has shifted."""
 
-from bot.arguments import Arguments, Syntax, choose
-from bot.config import Config
+from functools import partial
+
+from bot.arguments import Syntax
 from bot.flows import plan, repair
-from bot.model import Command, Request
-
-
-def parse(arguments: Arguments, config: Config) -> Request:
-    name = choose("project", arguments.positionals[0], config.projects)
-    return Request("repair-state", f"project:{name}", name, {"project": name}, locks=(f"project:{name}",))
-
+from bot.model import Command
+from bot.terraform.running.projects import expand
+from commands.plan import project_request
 
 COMMAND = Command(
     name="repair-state",
     description="Drop dead entries from the state, and move the live ones down",
     syntax=Syntax(("project",)),
-    parse=parse,
+    parse=partial(project_request, "repair-state"),
     preview=repair.preview,
     execute=repair.execute,
     still_current=plan.still_current,
     discard=plan.discard,
+    listing=expand,
     listed=False,
     home_verb=True,
 )

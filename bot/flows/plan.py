@@ -34,6 +34,9 @@ class PlanArguments(Struct, frozen=True):
     target: list[str] = []
     replace: list[str] = []
     destroy: bool = False
+    bridge: bool = True
+    trusted: bool = True
+    """False for a ref outside the project's `refs`."""
 
 
 class Saved(Struct, frozen=True):
@@ -45,14 +48,10 @@ class Saved(Struct, frozen=True):
     settings: str
 
 
-def preview(request: Request, job: Job) -> Preview:
-    return preview_with_plan(request, job)[0]
-
-
-def preview_with_plan(request: Request, job: Job) -> tuple[Preview, Plan]:
+def preview_with_plan(request: Request, job: Job, commit: str | None = None) -> tuple[Preview, Plan]:
     asked = msgspec.convert(request.arguments, PlanArguments)
     workdir = Workdir(asked.project, job, "other-refs" if asked.ref else "branch")
-    commit = workdir.fetch(asked.ref)
+    commit = commit or workdir.fetch(asked.ref)
     workdir.prepare(commit)
     tally = PlanTally(lambda text: job.report(Progress(text)))
     destroy = FLAG if asked.destroy else None

@@ -72,6 +72,7 @@ def _begin(order: wire.Execute, command: Command, job: Job, worker: str) -> wire
 
 def _execute(order: wire.Execute, command: Command, job: Job) -> Receipt:
     preview = msgspec.json.decode(job.recall(_BEGUN), type=Preview)
+    assert command.execute
     try:
         return command.execute(order.request, preview, job)
     finally:

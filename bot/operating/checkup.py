@@ -4,8 +4,11 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
@@ -13,7 +16,7 @@ from slack_sdk.errors import SlackApiError
 from bot.config import Access, Config
 from bot.jobs import wire
 from bot.jobs.store import JobStore, job_store_url
-from bot.model import Check, Command, Problem
+from bot.model import Check, Command, Control, Problem, Progress
 from bot.slack.manifest import SCOPES
 from bot.slack.transport import Transport
 from bot.wording import count, names
@@ -28,7 +31,8 @@ def run_checks(
         if not parts or "slack" in parts:
             checks += _slack_checks(config)
         checks.append(Check("job store", "connection", partial(_job_store, config, data)))
-        wanted = (check for command in commands.values() for check in command.checks(config, Path(directory)))
+        job = _Unattended(config, data, Path(directory))
+        wanted = (check for command in commands.values() for check in command.checks(job))
         unique = {(check.target, check.what): check for check in wanted}
         checks += [check for check in unique.values() if not parts or config.pool_of(check.target) in parts]
         passed = True
@@ -36,6 +40,37 @@ def run_checks(
             say(f"{'ok  ' if good else 'FAIL'}  {check.target}, {check.what}: {text}")
             passed &= good
     return passed
+
+
+@dataclass
+class _Unattended:
+    """A job with no card: nobody reads its progress, and no button is ever pressed."""
+
+    config: Config
+    data: Path
+    home: Path
+    id: str = "check"
+    memo: dict[str, str] = field(default_factory=dict)
+    _facts: dict[str, Any] = field(default_factory=dict)
+
+    def report(self, progress: Progress) -> None: ...
+
+    def say(self, text: str) -> None: ...
+
+    def control(self) -> Control:
+        return Control.RUN
+
+    def hold(self, reason: str) -> Control:
+        raise Problem(reason)
+
+    def uninterrupted(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def remember(self, key: str, value: Any) -> None:
+        self._facts[key] = value
+
+    def recall(self, key: str) -> Any:
+        return self._facts.get(key)
 
 
 def _attempt(check: Check) -> tuple[bool, str]:
@@ -57,7 +92,7 @@ def _enough_people(config: Config) -> str:
             raise Problem(
                 f"{target} has no {'approvers' if access.requesters else 'requesters'}. Add them to `access`."
             )
-        people = {*access.requesters[:1], *access.approvers} | {*access.requesters[1:2]}
+        people = {*access.requesters, *access.approvers}
         if len(people) < access.destructive_keys and not any(id.startswith("S") for id in people):
             raise Problem(f"{target} needs {access.destructive_keys} different people's keys. Add approvers.")
     return count(len(config.targets), "target") + (", read-only" if config.read_only else "")

@@ -74,7 +74,7 @@ class Stack:
         for name in names:
             with self.log.open("ab") as log:
                 self.processes[name] = subprocess.Popen(
-                    [*self.program, name.split()[0]],
+                    [*self.program, *(word for word in name.split() if not word.isdigit())],
                     cwd=self.directory,
                     env=self.environment,
                     stdout=log,

@@ -89,7 +89,6 @@ def test_another_ref_is_plan_only_and_leaves_the_waiting_card_alone(bot):
     bot.launch()
     waiting = bot.ask("/plan web")
     assert bot.ask("/plan web ref=try/it", "Only `main` can be applied").buttons == []
-    assert "only `main` or `try/*` can be planned" in bot.answer("/plan web ref=mine")
     assert "not the name of a branch" in bot.answer("/plan web ref=--upload-pack=x")
     bot.approve(waiting)
     assert bot.state()["pool"][0]["triggers_replace"]["value"] == "main"
@@ -108,7 +107,7 @@ def test_each_failure_gives_its_cause_and_the_next_step(bot, tmp_path):
     expected = {
         "broken": ["undeclared input variable", "main.tf line 1", "Mend the error"],
         "typo": ["no workspace `prdo`", "Correct the project's `workspace`"],
-        "locked": ["The state is locked", "terraform force-unlock"],
+        "locked": ["The state is locked", "/secondkey unlock"],
         "branch": ["The repository has no `trunk`", "that it is pushed"],
         "gone": ["git could not fetch", "does not appear to be a git repository", "Check `repo`"],
         "program": ["cannot run `terraform-9`", "Install it"],

@@ -10,6 +10,7 @@ from bot.terraform.reading.secrets import Secrets
 from bot.terraform.running.process import Exit, Processes
 from bot.wording import code
 
+TERRAFORM_FILES = (".tf", ".tf.json", ".tofu", "terragrunt.hcl")
 _FETCHED = "refs/secondkey/fetched"
 _MOST_COMMITS = 200
 _GIT = ("git", "-c", "gc.autoDetach=false", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120")
@@ -57,6 +58,18 @@ class Checkout:
         span = [f"--max-count={_MOST_COMMITS}", f"{since}..HEAD", "--", *paths] if since else ["--max-count=1"]
         log = self._git("log", "--abbrev=7", "--format=%h %s (%an)", *span)
         return [self._secrets.scrub(line) for line in log.splitlines()]
+
+    def directories(self, commit: str) -> list[str]:
+        """Those that hold Terraform files or a Terragrunt unit."""
+        files = self._git("ls-tree", "-r", "-z", "--name-only", commit).split("\0")
+        return sorted({name.rpartition("/")[0] for name in files if name.endswith(TERRAFORM_FILES)})
+
+    def changed_files(self, base: str, commit: str) -> list[str]:
+        return (
+            self._secrets.scrub(self._git("diff", "--no-ext-diff", "--name-status", base, commit))
+            .expandtabs(2)
+            .splitlines()
+        )
 
     def fingerprint(self, paths: Sequence[str]) -> str:
         """Of the files that an apply can read or run. Comments in Terraform files, and Markdown, do not count."""
