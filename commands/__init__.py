@@ -1,5 +1,13 @@
 """One module per slash command."""
 
-from commands import drain, plan, repair, rotate_pool, uncordon
+from commands import drain, drift, plan, repair, rotate_pool, uncordon, unlock
 
-COMMANDS = (plan.COMMAND, repair.COMMAND, drain.COMMAND, uncordon.COMMAND, rotate_pool.COMMAND)
+COMMANDS = (
+    plan.COMMAND,
+    repair.COMMAND,
+    unlock.COMMAND,
+    drift.COMMAND,
+    drain.COMMAND,
+    uncordon.COMMAND,
+    rotate_pool.COMMAND,
+)

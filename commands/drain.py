@@ -2,6 +2,7 @@
 
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config
+from bot.flows import inventory
 from bot.kube.pacing import read_pacing
 from bot.kube.selectors import NodeSet
 from bot.model import Command, Job, Preview, Receipt, Request
@@ -45,4 +46,6 @@ COMMAND = Command(
     preview=preview,
     execute=execute,
     still_current=still_current,
+    listing=inventory.nodes,
+    checks=inventory.checks,
 )

@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bot.sandbox.stack import wait_until
 from tests.harness import Bot
+from tests.terraform_code import held_until, pool
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -14,6 +16,17 @@ def bot(tmp_path):
     """The bot over Socket Mode, not yet started."""
     with Bot(tmp_path) as bot:
         yield bot
+
+
+@pytest.fixture
+def applying(bot, tmp_path):
+    """The card of an apply that has begun, and will go on until the file `gate` exists."""
+    bot.project(pool("a") + held_until(tmp_path / "gate", tmp_path / "starts"))
+    bot.launch()
+    card = bot.approve(bot.ask("/plan web"), until="*Running.*")
+    wait_until((tmp_path / "starts").exists, "the apply to begin")
+    yield card
+    (tmp_path / "gate").touch()
 
 
 @pytest.fixture(params=["socket", "http"])

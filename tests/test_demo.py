@@ -40,7 +40,9 @@ def browsing(url, **page):
 
 @contextmanager
 def demo(*options):
-    with subprocess.Popen([sys.executable, "-m", "bot", "demo", *options], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "bot", "demo", *options], stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield next(found[0] for line in process.stdout if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
         finally:
@@ -64,3 +66,23 @@ def test_a_plan_is_applied_by_two_people_in_the_demo():
         expect(thread).to_contain_text("in flight")
         expect(card).to_contain_text("Applied the plan: 3 added, 1 changed, 1 destroyed")
         assert "demo-secret" not in channel.page.content()
+
+
+def test_a_form_starts_a_plan_and_the_home_tab_leads_an_approver_to_it():
+    with demo("--no-clouds") as url, browsing(url) as channel:
+        page = channel.page
+        channel.be("Requester")
+        channel.type("/plan ")
+        form = page.get_by_role("dialog")
+        form.get_by_role("combobox", name="Project").fill("we")
+        form.get_by_role("option", name="web").click()
+        form.get_by_role("textbox", name="Options").fill("replace=terraform_data.cdn")
+        form.get_by_role("button", name="Preview").click()
+        expect(channel.message("needs 2 keys")).to_contain_text("replacement was requested")
+
+        channel.be("Approver")
+        page.get_by_role("button", name="secondkey").click()
+        home = page.get_by_role("region", name="Home")
+        expect(home).to_contain_text("Waiting for your key (1)")
+        home.get_by_role("link", name="#1").click()
+        expect(page.get_by_role("complementary", name="Thread")).to_contain_text("your key is wanted")

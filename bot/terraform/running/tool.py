@@ -1,5 +1,6 @@
 """The `terraform` or `tofu` program, in one directory."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -21,6 +22,16 @@ from bot.wording import code
 FLAG = IsFlagged
 LOCK_TIMEOUT = "3s"
 _BEFORE_A_WORKSPACE = ("init", "get", "workspace list")
+# Left to itself, Terragrunt would try a failed apply again.
+_THROUGH_TERRAGRUNT = (
+    "run",
+    "--no-auto-init",
+    "--no-auto-retry",
+    "--non-interactive",
+    "--tf-forward-stdout",
+    "--no-color",
+    "--",
+)
 
 
 class _CommandLines(Terraform):  # type: ignore[misc]
@@ -47,6 +58,7 @@ class Tool:
         self._known = secrets
         self._lines = _CommandLines(terraform_bin_path=binary)
         self._processes = processes
+        self.is_terragrunt = Path(binary).name == "terragrunt"
 
     @property
     def secrets(self) -> Secrets:
@@ -62,6 +74,8 @@ class Tool:
         **options: Any,
     ) -> Exit:
         line = self._lines.generate_cmd_string(command, *arguments, no_color=FLAG, **options)
+        if self.is_terragrunt:
+            line[1:] = command.split() if command == "info print" else [*_THROUGH_TERRAGRUNT, *line[1:]]
         on_line = (lambda text: on_event(event(text))) if on_event else None
         # Some backends would create a mistyped workspace, so it is not named until it has been found in the list.
         chosen = {} if command in _BEFORE_A_WORKSPACE else {"TF_WORKSPACE": self._workspace}
@@ -71,6 +85,9 @@ class Tool:
     def output(self, command: str, *arguments: str, **options: Any) -> bytes:
         """For a command that changes nothing when it fails."""
         return self.checked(self.run(command, *arguments, **options), command).stdout
+
+    def version(self) -> str:
+        return str(json.loads(self.output("version", json=FLAG))["terraform_version"])
 
     def checked(self, result: Exit, command: str) -> Exit:
         if result.stopped:
