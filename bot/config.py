@@ -125,14 +125,18 @@ class Project(Target):
         return self.model_copy(update=filled)
 
 
-class AwsAccount(Target):
+class AccountSettings(Target):
+    stall_seconds: float = Field(default=900, gt=0)
+
+
+class AwsAccount(AccountSettings):
     provider: Literal["aws"]
     region: str
     role_arn: str | None = None
     profile: str | None = None
 
 
-class GcpAccount(Target):
+class GcpAccount(AccountSettings):
     provider: Literal["gcp"]
     project: str
     api_endpoint: str | None = None

@@ -34,6 +34,11 @@ def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def columns(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    widths = [min(40, max(map(len, column))) for column in zip(*rows, strict=True)]
+    return tuple("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence with a space before it, or nothing where no known word is close."""
     from difflib import get_close_matches

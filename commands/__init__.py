@@ -1,6 +1,6 @@
 """One module per slash command."""
 
-from commands import drain, drift, plan, repair, rotate_pool, uncordon, unlock
+from commands import drain, drift, plan, refresh, repair, rotate_pool, stale, uncordon, unlock
 
 COMMANDS = (
     plan.COMMAND,
@@ -10,4 +10,7 @@ COMMANDS = (
     drain.COMMAND,
     uncordon.COMMAND,
     rotate_pool.COMMAND,
+    refresh.ASG,
+    refresh.MIG,
+    stale.COMMAND,
 )

@@ -24,11 +24,15 @@ def parse(provider: str, arguments: Arguments, config: Config) -> Request:
         raise Problem(f"{code(shorten(group, 80))} is not the name of a group.")
     version = _given(arguments, "version", r"[1-9]\d{0,8}|\$?(latest|default)", "a number, `$Latest` or `$Default`")
     marks = _given(arguments, "checkpoints", r"([1-9]\d?|100)%?(,([1-9]\d?|100)%?)*", "percentages, like `20,50`")
-    alarms = _given(arguments, "alarms", r"[^,]{1,255}(,[^,]{1,255}){0,9}", "up to 10 CloudWatch alarms, like `5xx,p99`")
+    alarms = _given(
+        arguments, "alarms", r"[^,]{1,255}(,[^,]{1,255}){0,9}", "up to 10 CloudWatch alarms, like `5xx,p99`"
+    )
     asked = Asked(
         account=account,
         group=group,
-        surge=_given(arguments, "surge", r"\d{1,4}|(\d\d?|100)%", "how many extra instances may run, like `2` or `25%`"),
+        surge=_given(
+            arguments, "surge", r"\d{1,4}|(\d\d?|100)%", "how many extra instances may run, like `2` or `25%`"
+        ),
         everything=arguments.flag("all"),
         version=version if not version or version.isdigit() else "$" + version.lstrip("$").capitalize(),
         checkpoints=tuple(sorted({int(mark) for mark in re.findall(r"\d+", marks or "")} - {100})),

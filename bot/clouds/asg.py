@@ -51,13 +51,19 @@ class Asg:
         with asking_aws("describe the alarms"):
             pages = self._aws.client("cloudwatch").get_paginator("describe_alarms")
             found = pages.paginate(AlarmNames=list(names), AlarmTypes=["MetricAlarm", "CompositeAlarm"])
-            states = {alarm["AlarmName"]: alarm["StateValue"] for alarm in found.search("[MetricAlarms, CompositeAlarms][]") if alarm}
+            states = {
+                alarm["AlarmName"]: alarm["StateValue"]
+                for alarm in found.search("[MetricAlarms, CompositeAlarms][]")
+                if alarm
+            }
         return {name: states.get(name, "missing") for name in names if states.get(name) != "OK"}
 
     def rollouts(self) -> Iterator[Rollout]:
         for refresh in self._refreshes():
             asked = refresh.get("Preferences", {})
-            rest = max(asked.get("BakeTime", 0), asked.get("CheckpointDelay", 3600 * bool(asked.get("CheckpointPercentages"))))
+            rest = max(
+                asked.get("BakeTime", 0), asked.get("CheckpointDelay", 3600 * bool(asked.get("CheckpointPercentages")))
+            )
             reason = refresh.get("RollbackDetails", {}).get("RollbackReason") or refresh.get("StatusReason", "")
             yield Rollout(refresh["InstanceRefreshId"], _STATES.get(refresh["Status"], "running"), reason, rest)
 
@@ -73,7 +79,9 @@ class Asg:
 
     def start(self, order: Order, bookmark: Any) -> str:
         # AWS saves a desired configuration onto the group, and Terraform would see it: give one only for `version=`.
-        desired = {"DesiredConfiguration": with_version(self._aws.raw(self._name), order.version)} if order.version else {}
+        desired = (
+            {"DesiredConfiguration": with_version(self._aws.raw(self._name), order.version)} if order.version else {}
+        )
         answer = self._call("start a refresh of", "start_instance_refresh", Preferences=_preferences(order), **desired)
         return str(answer["InstanceRefreshId"])
 
@@ -102,7 +110,7 @@ class Asg:
         for member in members:
             self._terminate(member, shrink=True)
 
-    def recreate(self, member: Member, token: str) -> None:
+    def recreate(self, member: Member) -> None:
         self._terminate(member, shrink=False)
 
     def _terminate(self, member: Member, shrink: bool) -> None:

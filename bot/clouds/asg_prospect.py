@@ -11,7 +11,6 @@ from bot.wording import code, duration, names
 
 _NEEDED = {"Launch", "Terminate", "InstanceRefresh", "AddToLoadBalancer"}
 _NOT_SETTINGS = ("LaunchConfigurationName", "LaunchConfigurationARN", "CreatedTime")
-_BOOT_SECONDS = 90
 
 
 def prospect(aws: AsgReader, group: Group) -> Prospect:
@@ -45,7 +44,8 @@ def prospect(aws: AsgReader, group: Group) -> Prospect:
         by_hand="the group's health check ignores its load balancer" if _read(raw) and not heeds_balancer else "",
         replaces_all=replaces_all,
         reversible=numbered and not by_parameter and all(member.template in group.saved for member in group.members),
-        batch_seconds=_BOOT_SECONDS + raw.get("DefaultInstanceWarmup", raw.get("HealthCheckGracePeriod", 0)),
+        unchecked="" if balancers(raw) else "The group has no load balancer; `alarms=` gives me something to go by.",
+        warmup_seconds=raw.get("DefaultInstanceWarmup", raw.get("HealthCheckGracePeriod", 0)),
         hook_seconds=sum(hook["HeartbeatTimeout"] for hook in hooks),
         clustered=any(tag["Key"].startswith("kubernetes.io/cluster/") for tag in raw.get("Tags", ())),
     )
@@ -75,7 +75,9 @@ def _differences(
         goal = next((each for each in group.goal if each.ref == template.ref), group.goal[0])
         old, new = contents[template], contents[goal] or {}
         if old is None:  # only the instance still tells of it
-            old = {k: v for k, v in instances.get(member.id, {}).items() if k in ("ImageId", "InstanceType") and k in new}
+            old = {
+                k: v for k, v in instances.get(member.id, {}).items() if k in ("ImageId", "InstanceType") and k in new
+            }
             new = {key: new[key] for key in old}
         if goal.image:
             old, new = old | {"ImageId": template.image}, new | {"ImageId": goal.image}
@@ -95,9 +97,6 @@ def _cautions(raw: Json, hooks: list[Json]) -> Iterator[Section]:
     if any(kind not in ("elb", "elbv2") for kind, _ in balancers(raw)):
         text = "Only the group's own health check says whether new instances serve there."
         yield Section("I do not read VPC Lattice's health checks", text=text, tone="warning")
-    elif not balancers(raw):
-        text = "The group has no load balancer, so a new instance counts as healthy once it runs, even if its service fails."
-        yield Section("No health check", text=f"{text} `alarms=` gives the refresh something to go by.", tone="warning")
     if hooks:
         lines = [
             f"{hook['LifecycleHookName']}: up to {duration(hook['HeartbeatTimeout'])} "

@@ -156,9 +156,11 @@ class AsgReader:
         id, version = spec["LaunchTemplateId"], spec.get("Version", "$Default")
         found = self._versions.get((id, version)) if known_only else self.version(id, version)
         if found is None and known_only:
-            return Template(spec.get("LaunchTemplateName", id), id, version)
+            return Template(spec.get("LaunchTemplateName") or id, id, version)
         if found is None:
-            raise Missing(f"The launch template {code(spec.get('LaunchTemplateName', id))} has no version {code(version)}.")
+            raise Missing(
+                f"The launch template {code(spec.get('LaunchTemplateName', id))} has no version {code(version)}."
+            )
         image = found["LaunchTemplateData"].get("ImageId", "")
         image = self._image(image.removeprefix(PARAMETER)) if image.startswith(PARAMETER) else ""
         return Template(found["LaunchTemplateName"], id, str(found["VersionNumber"]), image)

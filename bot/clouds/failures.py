@@ -10,6 +10,8 @@ from bot.wording import code
 class TryAgain(Problem):
     """The cloud is busy, throttling or out of reach. The same call may work later, and may have worked already."""
 
+    passing = True
+
 
 class Missing(Problem):
     """The cloud answered that there is no such thing."""
@@ -20,6 +22,10 @@ class Taken(Problem):
 
 
 _AWS_PASSING = {"ThrottlingException", "Throttling", "TooManyRequestsException", "RequestLimitExceeded"}
+_AWS_BUSY = {"ResourceContention", "ScalingActivityInProgress", "InstanceRefreshInProgress"}
+_AWS_EXPIRED = {"ExpiredToken", "ExpiredTokenException", "RequestExpired", "InvalidClientTokenId"}
+_AWS_MISSING = ("ResourceNotFoundException", "ActiveInstanceRefreshNotFound", "InvalidLaunchTemplate")
+_RENEW = "Renew the worker's credentials."
 _AWS_DENIED = {"AccessDenied", "AccessDeniedException", "UnauthorizedOperation"}
 
 
@@ -33,13 +39,15 @@ def asking_aws(to: str) -> Iterator[None]:
     except exceptions.ClientError as error:
         kind, said = (error.response["Error"].get(part, "") for part in ("Code", "Message"))
         text = f"AWS refused to {to}: {code(f'{kind}: {said}')}."
-        if kind in _AWS_PASSING or error.response["ResponseMetadata"].get("HTTPStatusCode", 0) >= 500:
+        if kind in _AWS_PASSING | _AWS_BUSY or error.response["ResponseMetadata"].get("HTTPStatusCode", 0) >= 500:
             raise TryAgain(text) from error
         if kind in _AWS_DENIED:
             raise Problem(f"{text} Give the worker's role the policy in `config/aws-policy.json`.") from error
-        raise {"ResourceNotFoundException": Missing, "ResourceInUseException": Taken}.get(kind, Problem)(
-            text
-        ) from error
+        if kind in _AWS_EXPIRED:
+            raise Problem(f"{text} {_RENEW}") from error
+        if kind.startswith(_AWS_MISSING):
+            raise Missing(text) from error
+        raise (Taken if kind == "ResourceInUseException" else Problem)(text) from error
     except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
         raise TryAgain(f"AWS did not answer when asked to {to}.") from error
     except exceptions.ParamValidationError as error:
@@ -64,12 +72,16 @@ def asking_google(to: str) -> Iterator[None]:
         said = error.message.partition(": ")[2] or error.message  # the REST transport puts the method and URL first
         text = f"Google Cloud refused to {to}: {code(said)}."
         conflict = "CLUSTER_ALREADY_HAS_OPERATION" in str(error.details) or "incompatible operation" in said
+        conflict |= "is not ready" in said or (error.code == 412 and "fingerprint" in said.lower())
+        conflict |= error.code == 403 and "rate limit" in said.lower()  # as Compute Engine throttles
+        if isinstance(error, exceptions.Unauthorized):
+            raise Problem(f"{text} {_RENEW}") from error
         if conflict or isinstance(error, exceptions.TooManyRequests | exceptions.ServerError):
             raise TryAgain(text) from error
         if isinstance(error, exceptions.Forbidden) and "quota" not in said.lower():
             raise Problem(f"{text} Give the worker's service account the role in `config/gcp-role.yaml`.") from error
         raise {404: Missing, 409: Taken}.get(error.code or 0, Problem)(text) from error
-    except (requests.RequestException, exceptions.RetryError, TransportError) as error:
+    except (requests.RequestException, TimeoutError, exceptions.RetryError, TransportError) as error:
         raise TryAgain(f"Google Cloud did not answer when asked to {to}.") from error
     except GoogleAuthError as error:
         raise Problem(

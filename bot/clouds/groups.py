@@ -106,7 +106,9 @@ class Prospect:
     reversible: bool = False
     """The cloud could itself undo a change of version, and would restore what the instances run."""
     least_surge: int = 1
-    batch_seconds: float = 120
+    unchecked: str = ""
+    """Where nothing checks a new instance's health, the remedy."""
+    warmup_seconds: float = 0
     hook_seconds: float = 0
     clustered: bool = False
     """It is marked as holding Kubernetes nodes."""
@@ -129,7 +131,9 @@ class Order(Struct, frozen=True, kw_only=True):
 @dataclass(frozen=True)
 class Rollout:
     id: str
-    state: Literal["running", "baking", "cancelling", "rolling back", "done", "failed", "cancelled", "rolled back"]
+    state: Literal[
+        "running", "baking", "cancelling", "rolling back", "done", "failed", "held", "cancelled", "rolled back"
+    ]
     reason: str = ""
     rest_seconds: float = 0
     """How long it may stand still on purpose."""
@@ -177,8 +181,8 @@ class Handle(Protocol):
     def retire(self, members: Sequence[Member]) -> None:
         """Terminate them, and shrink the group by as much."""
 
-    def recreate(self, member: Member, token: str) -> None:
-        """Terminate it, and then launch another. A call with the same `token` is not acted on twice."""
+    def recreate(self, member: Member) -> None:
+        """Terminate it, and then launch another."""
 
 
 def handle(account: AwsAccount | GcpAccount, name: str) -> Handle:

@@ -37,7 +37,9 @@ class Mig:
 
     def failures(self, group: Group) -> dict[str, str]:
         with asking_google(f"list the errors of {code(self._name)}"):
-            found = self._managers.list_errors(self._request(max_results=_RECENT, order_by="creationTimestamp desc"), timeout=TIMEOUT)
+            found = self._managers.list_errors(
+                self._request(max_results=_RECENT, order_by="creationTimestamp desc"), timeout=TIMEOUT
+            )
             return {each.timestamp + each.error.message: each.error.message for each in islice(found, _RECENT)}
 
     def alarms(self, names: Sequence[str]) -> dict[str, str]:
@@ -61,7 +63,11 @@ class Mig:
 
     def bookmark(self) -> Any:
         raw = self._raw()
-        return {"updatePolicy": _settable(raw["updatePolicy"]), "versions": _settable(raw["versions"]), "stamp": uuid.uuid4().hex[:8]}
+        return {
+            "updatePolicy": _settable(raw["updatePolicy"]),
+            "versions": _settable(raw["versions"]),
+            "stamp": uuid.uuid4().hex[:8],
+        }
 
     def started(self, order: Order, bookmark: Any) -> str | None:
         raw = self._raw()
@@ -99,8 +105,7 @@ class Mig:
         request = self._request(**self._about("delete_instances", members))
         self._change("delete instances of", self._managers.delete_instances, request)
 
-    def recreate(self, member: Member, token: str) -> None:
-        """This call takes no request id. A VM that is being recreated is not recreated again."""
+    def recreate(self, member: Member) -> None:
         request = self._request(**self._about("apply_updates", [member], minimal_action="REPLACE"))
         self._change(f"recreate {code(member.id)} in", self._managers.apply_updates_to_instances, request)
 

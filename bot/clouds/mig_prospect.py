@@ -10,8 +10,6 @@ from bot.clouds.templates import template_differences
 from bot.model import Section
 from bot.wording import code, count
 
-_BOOT_SECONDS = 90
-
 
 def prospect(google: MigReader, group: Group) -> Prospect:
     raw = group.raw
@@ -38,12 +36,13 @@ def prospect(google: MigReader, group: Group) -> Prospect:
     return Prospect(
         differences=differences,
         gone=frozenset(template for template, found in contents.items() if found is None),
-        cautions=tuple(_cautions(raw, bool(own_checks or balancer_checks))),
+        cautions=tuple(_cautions(raw)),
         by_hand=by_hand,
         in_place=in_place,
         borrows="its update policy is `PROACTIVE`",
         least_surge=len(raw.get("distributionPolicy", {}).get("zones", ())) or 1,
-        batch_seconds=_BOOT_SECONDS + max((each.get("initialDelaySec", 0) for each in healing), default=0),
+        unchecked="" if own_checks or balancer_checks else "Give the group an `auto_healing_policies` block.",
+        warmup_seconds=max((each.get("initialDelaySec", 0) for each in healing), default=0),
     )
 
 
@@ -57,18 +56,21 @@ def _contents(google: MigReader, template: Template) -> Json | None:
 def _as_launched(google: MigReader, group: Group, member: Member) -> Json:
     """What a VM still tells of a template that has been deleted."""
     try:
-        vm = google.get("Instances", "instance", f"projects/{Link.of(group.path).project}/zones/{member.zone}/instances/{member.id}")
+        vm = google.get(
+            "Instances", "instance", f"projects/{Link.of(group.path).project}/zones/{member.zone}/instances/{member.id}"
+        )
     except Missing:
         return {}
     added = ("instance-template", "created-by")
     metadata = [item for item in vm.get("metadata", {}).get("items", ()) if item["key"] not in added]
-    return {"machineType": vm["machineType"].rpartition("/")[2], "metadata": {"items": metadata}, "tags": vm.get("tags")}
+    return {
+        "machineType": vm["machineType"].rpartition("/")[2],
+        "metadata": {"items": metadata},
+        "tags": vm.get("tags"),
+    }
 
 
-def _cautions(raw: Json, checked: bool) -> Iterator[Section]:
-    if not checked:
-        text = "A new VM counts as healthy once it runs, even if its service fails. Add an `auto_healing_policies` block."
-        yield Section("No health check", text=text, tone="warning")
+def _cautions(raw: Json) -> Iterator[Section]:
     if raw.get("targetPools"):
         text = "Only the group's own health check says whether new VMs serve there."
         yield Section("I do not read a target pool's health checks", text=text, tone="warning")

@@ -110,7 +110,9 @@ class MigReader:
         raw = self.raw(link.path)
         group = _group(name, raw, self.instances(link))
         if group.owner:
-            labels = self.get("InstanceTemplates", "instance_template", group.goal[0].ref)["properties"].get("labels", {})
+            labels = self.get("InstanceTemplates", "instance_template", group.goal[0].ref)["properties"].get(
+                "labels", {}
+            )
             owner = Owner(labels.get("goog-k8s-cluster-name", ""), labels.get("goog-k8s-node-pool-name", ""))
             return replace(group, owner=owner)
         if not health:
@@ -138,7 +140,8 @@ class MigReader:
             self._services[path] = [
                 service
                 for service in self._aggregated("BackendServices", "backendServices")
-                if service.get("healthChecks") and any(each["group"].endswith(path) for each in service.get("backends", ()))
+                if service.get("healthChecks")
+                and any(each["group"].endswith(path) for each in service.get("backends", ()))
             ]
         return self._services[path]
 

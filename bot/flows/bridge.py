@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from bot.flows import apply, plan
+from bot.flows.follow_through import apply_and_follow, with_live_counts
 from bot.model import Job, Preview, Receipt, Request
 from bot.terraform.pools import pool_changes
 
@@ -18,11 +19,12 @@ _MEMO = "bridges"
 
 def preview(request: Request, job: Job) -> Preview:
     card, planned = plan.preview_with_plan(request, job)
-    if not pool_changes(planned) and not left_standing(job):
-        return card
-    from bot.flows.bridge_card import with_bridge
-
     try:
+        card = with_live_counts(card, planned, request.arguments["project"], job)
+        if not pool_changes(planned) and not left_standing(job):
+            return card
+        from bot.flows.bridge_card import with_bridge
+
         return with_bridge(card, planned, request, job)
     except BaseException:
         plan.discard(card, job.home)
@@ -35,6 +37,10 @@ def still_current(request: Request, approved: Preview, job: Job) -> bool:
 
 
 def execute(request: Request, approved: Preview, job: Job) -> Receipt:
+    return apply_and_follow(approved, job, lambda: _apply(request, approved, job))
+
+
+def _apply(request: Request, approved: Preview, job: Job) -> Receipt:
     if approved.payload.get(CROSSINGS):
         from bot.flows.bridge_run import cross
 

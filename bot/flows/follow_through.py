@@ -136,7 +136,9 @@ def _follow(found: _Found, earlier: str | None, job: Job) -> _News:
             except Problem as problem:
                 why, failed = f"I cannot vouch for the refresh of {it}. {problem.text}", True
             group = run.look()
-            return _News(f"{why} {standing(group, group.stale)}", (roster(group, group.stale),), bool(group.stale), failed)
+            return _News(
+                f"{why} {standing(group, group.stale)}", (roster(group, group.stale),), bool(group.stale), failed
+            )
         except Problem as problem:
             return _News(f"I could not read {it}, so its instances may be old. {problem.text}", (), True, found.rolls)
 

@@ -17,7 +17,6 @@ from bot.model import Control, Job, Outcome, Preview, Problem, Receipt, Request
 from bot.wording import code, count, names
 
 _BACK, _SNAG = "refresh.back", "refresh.snag"
-_POINTED = "refresh.pointed"
 
 
 def execute_refresh(request: Request, preview: Preview, job: Job) -> Receipt:
@@ -41,6 +40,8 @@ def verify(run: Run) -> Group:
         heed_goal(run, group)
         if old := [member.id for member in run.due(group)]:
             raise Problem(f"The refresh ended, but it did not replace {names(old)}.")
+        if group.saved != group.goal:
+            raise Problem(f"The instances were replaced, but the group still launches {names(group.saved)}.")
         return serving(group.members) >= group.size and not any(m.trouble and not m.pinned for m in group.members)
 
     return run.until(whole, "Checking every instance")
@@ -58,20 +59,23 @@ def _carry_on(run: Run) -> Group:
             if not terms.by_hand:
                 roll(run, terms.order)
             else:
-                if terms.order.version and not job.recall(_POINTED):
-                    [template] = [each for each in terms.goal if each.version == terms.order.version][:1]
-                    run.ask(lambda cloud: cloud.point_at(template))  # noqa: B023
-                    job.remember(_POINTED, True)
-                replace_in_batches(run)
-                if terms.cluster:
-                    abandon_batch(run, move_back=False)
-                if terms.skips_current and any(member.warm for member in run.look().stale):
-                    roll(run, Order(size=terms.order.size))
+                _by_hand(run)
             return verify(run)
         except Snag as snag:
             end_rollout(run)
             why = "" if snag.text == PAUSED else snag.text
             job.remember(_SNAG, {"why": why, "said": f"{snag.text}\n{_choices(run)}"})
+
+
+def _by_hand(run: Run) -> None:
+    group = run.look()
+    if run.terms.order.version and (unsaved := [each for each in run.terms.goal if each not in group.saved]):
+        run.ask(lambda cloud: cloud.point_at(unsaved[0]))
+    replace_in_batches(run)
+    abandon_batch(run, move_back=False)
+    # Warm instances serve nothing and hold no pods, and only the cloud's own rollout can replace them.
+    if run.terms.skips_current:
+        roll(run, Order(size=run.terms.order.size))
 
 
 def _choices(run: Run) -> str:
@@ -83,7 +87,8 @@ def _choices(run: Run) -> str:
 
 def _roll_back(forward: Terms, job: Job) -> Receipt:
     """Never the cloud's own rollback, which restores what the group had saved: after an apply, the new version."""
-    assert (previous := forward.previous)
+    previous = forward.previous
+    assert previous
     order = Order(size=forward.order.size, surge=forward.order.surge, everything=not forward.skips_current)
     terms = replace(forward, goal=(previous,), previous=None, also=frozenset(), order=order, total=0)
     with Run(job, terms, f"Going back to {code(previous)}", ONWARD) as run:
@@ -100,7 +105,7 @@ def _roll_back(forward: Terms, job: Job) -> Receipt:
         except Problem as problem:
             return _fell_short(run, problem, "The rollback did not finish. ")
     drift = (
-        f" The group now launches that, and no longer {back['from']}: revert the change in Terraform before its next apply."
+        f" Terraform still has {back['from']}: revert the change in Terraform before its next apply."
         if back["from"] != names(group.saved) and not forward.order.version
         else ""
     )
@@ -133,7 +138,7 @@ def _fell_short(run: Run, problem: Problem, prefix: str = "") -> Receipt:
         left = (
             "The group may be larger than it was, and nodes cordoned: compare it with Terraform."
             if run.terms.by_hand
-            else "The cloud may still be replacing instances. Cancel its instance refresh, or set its update policy back."
+            else "The cloud may still be replacing instances. Cancel its refresh, or set its update policy back."
         )
         return Receipt("interrupted", f"{prefix}{why} I could not halt and tidy up. {trouble.text} {left}".strip())
     offers = (refresh_offer(run.job.config, "Refresh the rest", run.terms.account, run.terms.group),)

@@ -147,7 +147,8 @@ def _leavers(run: Run, group: Group, batch: _Batch) -> tuple[str, ...]:
         return batch.leaving
     new = batch.newcomers(group)
     zones = Counter(member.zone for member in new)
-    left, chosen = [member for member in _due(run, group) if member.id in batch.before], []
+    left = [member for member in _due(run, group) if member.id in batch.before]
+    chosen: list[Member] = []
     while left and len(chosen) < batch.extra:
         member = min(left, key=lambda m: (not m.trouble, zones[m.zone] <= 0, m.id not in batch.leaving))
         left.remove(member)
@@ -162,13 +163,16 @@ def _empty(run: Run, leaving: Sequence[Member], receiving: Sequence[Member] = ()
     old, onto = nodes_of(leaving, nodes), nodes_of(receiving, nodes)
     if old.names:
         run.retrying(lambda: marks.shield(run.api, run.job, onto))
-        pacing, phase = Pacing(run.job.config.clusters[run.terms.cluster]), f"Moving pods off {names(sorted(old.names))}"
+        pacing, phase = (
+            Pacing(run.job.config.clusters[run.terms.cluster]),
+            f"Moving pods off {names(sorted(old.names))}",
+        )
         receivers = onto if onto.names else None
         move(run.api, run.job, old, run.terms.consent, pacing, onto=receivers, phase=phase, controls=run.controls)
 
 
 def _retire(run: Run, batch: _Batch) -> None:
-    """The minimum comes down first and the maximum last, or the cloud would pick an instance of its own to add or end."""
+    """The minimum comes down first and the maximum last, or the cloud would add or end an instance by itself."""
     wanted = batch.size + batch.extra
 
     def retire(cloud: Handle) -> None:

@@ -33,7 +33,7 @@ def preview_refresh(request: Request, job: Job) -> Preview:
     terms = _terms(asked, group, prospect, cluster, job.config.accounts[asked.account].stall_seconds)
     due = [member for member in group.members if member.stale or member.id in terms.also]
     pods = refresh_nodes.rehearse(job.config, cluster, due, terms.in_place) if cluster else None
-    terms = msgspec.structs.replace(terms, consent=pods.consent if pods else ())
+    terms = msgspec.structs.replace(terms, total=len(due), consent=pods.consent if pods else ())
     blockers = [*_blockers(due, next(cloud.rollouts(), None), cloud.alarms(asked.alarms)), *prospect.blockers]
     causes = listing([section.heading[0].lower() + section.heading[1:] for section in blockers])
     agreed = [asked, group.path, terms.goal, terms.previous, terms.by_hand, terms.in_place, cluster, terms.consent]
@@ -141,7 +141,9 @@ def _batches(terms: Terms, due: Sequence[Member]) -> int:
     return ceil(len(due) / terms.order.surge)
 
 
-def _facts(terms: Terms, group: Group, prospect: Prospect, due: Sequence[Member], pods: Preflight | None) -> tuple[str, ...]:
+def _facts(
+    terms: Terms, group: Group, prospect: Prospect, due: Sequence[Member], pods: Preflight | None
+) -> tuple[str, ...]:
     order = terms.order
     seconds = _batches(terms, due) * (_BOOT_SECONDS + prospect.warmup_seconds) + (pods.seconds if pods else 0)
     seconds += len(order.checkpoints) * order.checkpoint_seconds + order.bake_seconds
@@ -216,14 +218,17 @@ def _changes(group: Group, prospect: Prospect, due: Sequence[Member]) -> Iterato
         yield Section(f"{heading}: {code(template)} → {names(goal)}", prospect.differences[template], f"{which}.{gone}")
 
 
-def _steps(terms: Terms, group: Group, prospect: Prospect, due: Sequence[Member], pods: Preflight | None) -> Iterator[str]:
+def _steps(
+    terms: Terms, group: Group, prospect: Prospect, due: Sequence[Member], pods: Preflight | None
+) -> Iterator[str]:
     order, batch = terms.order, count(min(terms.order.surge, len(due)), "instance")
     repeat = ", and repeat" if _batches(terms, due) > 1 else ""
     if terms.in_place:
         yield from (pods.steps if pods else ())
         yield f"Recreate one instance, wait until it serves{repeat}"
     elif terms.by_hand:
-        yield f"Add {batch}, and wait for {'Ready nodes in ' + code(terms.cluster) if pods else 'health checks to pass'}"
+        sign = f"Ready nodes in {code(terms.cluster)}" if pods else "health checks to pass"
+        yield f"Add {batch}, and wait for {sign}"
         yield from (pods.steps if pods else ())
         why = "" if pods else f". I do this myself, because {prospect.by_hand}"
         yield f"Terminate as many old ones{repeat}{why}"

@@ -13,10 +13,9 @@ from bot.flows.refresh_terms import Terms
 from bot.kube.api import Api, connect
 from bot.kube.objects import Node
 from bot.kube.survey import NODES
-from bot.kube.tally import columns
 from bot.kube.waiting import PAUSED, checkpoint, patiently, persistently, rest
 from bot.model import Control, Job, Problem, Progress, Section
-from bot.wording import code, count, duration, names, shorten
+from bot.wording import code, columns, count, duration, names, shorten
 
 T = TypeVar("T")
 
@@ -53,7 +52,8 @@ class Run:
 
     @cached_property
     def api(self) -> Api:
-        assert (cluster := self.terms.cluster)
+        cluster = self.terms.cluster
+        assert cluster
         return self._open.enter_context(self.retrying(lambda: connect(self.job.config, cluster)))
 
     def retrying(self, attempt: Callable[[], T]) -> T:
@@ -106,13 +106,15 @@ class Run:
             if time.monotonic() - asked > self.terms.patience / 2:  # it was paused, or the cloud was away
                 since = time.monotonic()
             done, total = self.replaced(group)
-            starting = tuple(f"{member.id}: {shorten(member.trouble, 80)}" for member in group.members if member.trouble)
+            starting = tuple(
+                f"{member.id}: {shorten(member.trouble, 80)}" for member in group.members if member.trouble
+            )
             self.job.report(Progress(phase or self.phase, done, total, starting, self.controls))
+            failures += self._news(group)
             if ready(group):
                 return group
             if best is None or done > best:
                 best, since, failures = done, time.monotonic(), []
-            failures += self._news(group)
             waited = time.monotonic() - since
             if self.counts_failures and len(failures) >= _MOST_FAILURES:
                 raise Snag(f"New instances keep failing: {code(failures[-1])}")
@@ -132,7 +134,6 @@ class Run:
         return news
 
 
-
 def _worst(group: Group, failures: list[str]) -> str:
     if failures:
         return f" The cloud last said: {code(failures[-1])}"
@@ -142,7 +143,11 @@ def _worst(group: Group, failures: list[str]) -> str:
 
 def standing(group: Group, due: list[Member]) -> str:
     """Where things are, for a person who must decide what to do next."""
-    old = f"{len(due):,} of {count(len(group.members), 'instance')} still to replace" if due else "No old instance is left"
+    old = (
+        f"{len(due):,} of {count(len(group.members), 'instance')} still to replace"
+        if due
+        else "No old instance is left"
+    )
     return (
         f"{old}; {serving(group.members):,} serving, of {group.size:,} wanted. "
         f"New instances launch from {names(group.saved)}."
@@ -153,7 +158,12 @@ def roster(group: Group, due: list[Member]) -> Section:
     """Every instance as it was last read, the worst first."""
     old = {member.id for member in due}
     rows = [
-        (member.id, str(member.template), "old" if member.id in old else "new", member.trouble or ("warm" if member.warm else "serving"))
+        (
+            member.id,
+            str(member.template),
+            "old" if member.id in old else "new",
+            member.trouble or ("warm" if member.warm else "serving"),
+        )
         for member in sorted(group.members, key=lambda member: (not member.trouble, member.id not in old, member.id))
     ]
     return Section("Instances", columns(rows))

@@ -32,6 +32,7 @@ class Terms(Struct, frozen=True, kw_only=True):
     patience: float
     """How long it may get nowhere before it pauses."""
     order: Order = Order()
+    total: int = 0
     previous: Template | None = None
     """Where Roll back leads."""
     also: frozenset[str] = frozenset()

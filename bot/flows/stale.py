@@ -6,7 +6,7 @@ from bot.clouds.groups import Group, every_group
 from bot.config import Config
 from bot.flows.refresh_terms import refresh_offer
 from bot.model import Job, Preview, Problem, Progress, Request, Section
-from bot.wording import code, columns, count, listing, shorten
+from bot.wording import code, columns, count, listing, names, shorten
 
 _BUTTONS = 20
 
@@ -40,10 +40,16 @@ def preview_stale(request: Request, job: Job) -> Preview:
         sections=tuple(sections),
         footnotes=(Section(text=more),) if free[_BUTTONS:] else (),
         destructive=False,
-        nothing_to_do=not unread,
-        blocked=f"This list leaves out {listing([code(name) for name in unread])}." if unread else "",
+        nothing_to_do=True,
+        verdict=_verdict(list(unread), len(stale)),
         offers=tuple(refresh_offer(job.config, label, *group) for label, group in offers.items()),
     )
+
+
+def _verdict(unread: list[str], stale: int) -> str:
+    if unread:
+        return f"This list is incomplete: it leaves out {names(unread)}."
+    return "Nothing was changed. A refresh shows its own preview first." if stale else "Every instance is up to date."
 
 
 def _read(config: Config, account: str) -> list[Group] | Problem:

@@ -11,10 +11,9 @@ from bot.kube.objects import Node
 from bot.kube.own import data_survives
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import Survey
-from bot.kube.tally import columns
 from bot.kube.workloads import Workload, budgets_of
 from bot.model import Section, Tone
-from bot.wording import count, names
+from bot.wording import columns, count, names
 
 _CONTROL_PLANE_ROLES = {f"node-role.kubernetes.io/{role}" for role in ("control-plane", "master", "etcd")}
 

@@ -8,7 +8,7 @@ import msgspec
 
 from bot.kube.workloads import Workload
 from bot.model import Job, Section
-from bot.wording import count
+from bot.wording import columns, count
 
 _KEY = "kube.moved"
 
@@ -70,8 +70,3 @@ class Moved(msgspec.Struct):
 
 def _name(key: str) -> str:
     return key.partition(" ")[2]
-
-
-def columns(rows: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    widths = [min(40, max(map(len, column))) for column in zip(*rows, strict=True)]
-    return tuple("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from bot.clouds.failures import TryAgain
 from bot.kube.api import Api, ApiError
 from bot.kube.objects import Node
 from bot.kube.selectors import NodeSet
@@ -73,7 +74,7 @@ def persistently(attempt: Callable[[], T], seconds: float = 5, job: Job | None =
         started = time.monotonic()
         try:
             return attempt()
-        except ApiError as error:
+        except (ApiError, TryAgain) as error:
             now = time.monotonic()
             if since is None or (job and now - started > OUTAGE_SECONDS * 10):  # it worked for long in between
                 since = now

@@ -32,10 +32,7 @@ def touched_groups(plan: Plan) -> list[Touched]:
 
 def _touched(change: Change, stale: bool) -> Touched | None:
     is_asg = change.type == groups.ASG
-    if is_asg:
-        rolls = groups.starts_refresh(change)
-    else:
-        rolls = groups.rolls_by_itself(change) and change.differs("version")
+    rolls = groups.starts_refresh(change) if is_asg else groups.rolls_by_itself(change) and change.differs("version")
     name, path = change.before.get("name"), change.before.get("arn" if is_asg else "id")
     if not ((stale or rolls) and groups.has_machines(change) and isinstance(name, str) and isinstance(path, str)):
         return None

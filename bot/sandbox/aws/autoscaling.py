@@ -90,7 +90,7 @@ class AutoScaling:
                         invalid("Terminating instance without replacement will violate group's min size constraint.")
                     group.settings["DesiredCapacity"] = size
                     return {"Activity": group.terminate(item, "in response to a user request.")}
-        invalid(f"Instance Id not found - No managed instance found for instance ID: {asked['InstanceId']}")
+        return invalid(f"Instance Id not found - No managed instance found for instance ID: {asked['InstanceId']}")
 
     def start_instance_refresh(self, asked: Json) -> Json:
         group, preferences = self._group(asked), asked.get("Preferences", {})
@@ -104,7 +104,9 @@ class AutoScaling:
         if marks != sorted(set(marks)) or ("CheckpointDelay" in preferences and not marks):
             invalid("CheckpointPercentages must be given, unique and in ascending order.")
         source = refresh.desired or group.source
-        if preferences.get("SkipMatching") and ("LaunchConfigurationName" in source or launching.uses_parameter(source)):
+        if preferences.get("SkipMatching") and (
+            "LaunchConfigurationName" in source or launching.uses_parameter(source)
+        ):
             invalid("Skip matching is not supported with a launch configuration or a Systems Manager parameter.")
         if preferences.get("AutoRollback") and not _reversible(group, refresh):
             invalid("AutoRollback needs a desired configuration, and a group with a numbered template version.")

@@ -181,7 +181,7 @@ class ScalingGroup(Herd):
 
     def _ready(self, item: Instance) -> bool:
         usual = self.settings.get("DefaultInstanceWarmup", self.settings["HealthCheckGracePeriod"])
-        warmup = self.active.preferences.get("InstanceWarmup", usual) if self.active else usual
+        warmup: float = self.active.preferences.get("InstanceWarmup", usual) if self.active else usual
         return item.age >= item.seconds + warmup and self._healthy(item) and not item.aside
 
     def _launch(self, aside: str = "", from_pool: bool = False) -> bool:

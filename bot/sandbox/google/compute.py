@@ -140,7 +140,7 @@ class Compute:
             if item.name == g.where["name"]:
                 kept = {key: value for key, value in item.source["properties"].items() if key != "disks"}
                 return kept | {"name": item.name, "machineType": f"{ROOT}zones/{item.zone}/machineTypes/{item.kind}"}
-        refuse(404, f"The resource '{path_of(request.path)}' was not found")
+        return refuse(404, f"The resource '{path_of(request.path)}' was not found")
 
     def _all_services(self) -> Json:
         services = [item for path, item in self.resources.items() if "/backendServices/" in path]
