@@ -1,10 +1,11 @@
 """`secondkey demo`: the real bot and real Terraform, behind a page that works like a Slack channel."""
 
+import os
 import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from bot.config import Config
 from bot.model import Command
 from bot.sandbox import scenes
-from bot.sandbox.programs import terraform_settings
+from bot.sandbox.cloud_scenes import HINTS, CloudScenes
 from bot.sandbox.repository import Repository
 from bot.sandbox.slack import Person, Slack
 from bot.sandbox.stack import Stack, offline_environment
@@ -33,34 +34,31 @@ def run_demo(port: int, commands: Mapping[str, Command], clouds: bool) -> None:
         environment = offline_environment(directory)
         repo = Repository(directory / "infra", environment)
         scenes.web(repo, directory / "web.tfstate")
-        slack = running.enter_context(_slack(port, commands))
+        slack = running.enter_context(_slack(port, commands, HINTS if clouds else ()))
         stack = Stack(directory, slack, environment)
         running.callback(stack.kill)
-        config: dict[str, Any] = {
-            "access": ACCESS,
-            "projects": {name: {"repo": str(repo.path), "dir": name} for name in ("web", *(["masters"] * clouds))},
-        }
-        aws = None
+        config: dict[str, Any] = {"access": ACCESS, "projects": {}}
+        later = CloudScenes(directory, environment)
         if clouds:
-            from bot.sandbox.aws.server import Aws
-
-            aws = running.enter_context(Aws())
-            stack.environment |= aws.environment
+            config |= later.config
+            stack.environment |= later.environment
+        config["projects"]["web"] = {"repo": str(repo.path), "dir": "web"}
         stack.configure(config)
         stack.start("run")
         print(f"\nThe demo is at {slack.url}\nType /plan web there. Ctrl-C ends the demo and removes its files.\n")
         print(f"The sample repository is {repo.path}, and the bot's log is {stack.log}.", flush=True)
         try:
-            if aws:
-                terraform_settings(Path(environment["TF_CLI_CONFIG_FILE"]), "aws")
-                scenes.masters(repo, directory / "masters.tfstate", aws)
-                print("Also ready: /plan masters, on the real AWS provider.", flush=True)
+            if clouds:
+                print(f"Setting up the clouds and clusters meanwhile, from {later.repo.path}.", flush=True)
+                os.nice(10)  # so that the first /plan does not wait for them
+                for ready in later.set_up(running):
+                    print(f"Also ready: {ready}.", flush=True)
             threading.Event().wait()
         except KeyboardInterrupt:
             pass
 
 
-def _slack(port: int, commands: Mapping[str, Command]) -> Slack:
+def _slack(port: int, commands: Mapping[str, Command], hints: Sequence[str]) -> Slack:
     listed = manifest(Config(), commands)["features"]["slash_commands"]
     return Slack(
         people=PEOPLE,
@@ -68,6 +66,6 @@ def _slack(port: int, commands: Mapping[str, Command]) -> Slack:
         channels={"C0OPS": "ops"},
         scopes=SCOPES,
         commands={item["command"]: (item["description"], item["usage_hint"]) for item in listed},
-        hints=["/plan web", "/plan masters", "/secondkey help"],
+        hints=["/plan web", *hints, "/secondkey help"],
         port=port,
     )

@@ -1,6 +1,7 @@
 """What the two cloud stand-ins share: a server on loopback, and a door that records calls and can turn them away."""
 
 import logging
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock, Thread
@@ -8,17 +9,20 @@ from typing import Any
 
 from werkzeug.serving import make_server
 
+from bot.sandbox.offline import url_of
+
 
 @contextmanager
-def served(app: Any) -> Iterator[str]:
-    """Serve a WSGI application, and give its URL."""
+def served(app: Any, listener: socket.socket) -> Iterator[str]:
+    """Serve a WSGI application, and give its URL. The listener is closed afterwards."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = make_server("127.0.0.1", 0, app, threaded=True)
+    server = make_server("127.0.0.1", 0, app, threaded=True, fd=listener.fileno())
     Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.port}"
+        yield url_of(listener)
     finally:
         server.shutdown()
+        listener.close()
 
 
 class FrontDoor:

@@ -26,3 +26,24 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
+
+
+def listen() -> socket.socket:
+    return socket.create_server(("127.0.0.1", 0))
+
+
+def url_of(listener: socket.socket) -> str:
+    return f"http://127.0.0.1:{listener.getsockname()[1]}"
+
+
+def aws_environment(url: str) -> dict[str, str]:
+    """Points boto3, the provider and the s3 backend at a stand-in."""
+    return {"AWS_ENDPOINT_URL": url}
+
+
+def google_environment(url: str) -> dict[str, str]:
+    """Points the provider at a stand-in. The SDK is pointed by its account's `api_endpoint`."""
+    return {
+        "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": f"{url}/",
+        "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{url}/compute/v1/",
+    }

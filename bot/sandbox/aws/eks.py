@@ -3,18 +3,22 @@
 moto's node groups are always active and have no machines. It answers for EKS until a cluster is added here.
 """
 
+from __future__ import annotations
+
 import re
 import time
 from base64 import b64encode
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 from uuid import uuid4
 
 from flask import Flask, abort, jsonify, make_response, request
 
 from bot.sandbox.aws.tokens import TOKEN_SECONDS, is_valid
-from bot.sandbox.machines import Fleet, Group
 from bot.sandbox.offline import OFFLINE
+
+if TYPE_CHECKING:
+    from bot.sandbox.machines import Fleet, Group
 
 ACCOUNT = "123456789012"
 VERSION = "1.34"

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from io import BytesIO
+from socket import socket
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qs
 
@@ -16,7 +17,7 @@ from werkzeug import Request, Response
 
 from bot.sandbox.aws.eks import EksCluster, eks_api
 from bot.sandbox.front_door import FrontDoor, served
-from bot.sandbox.offline import OFFLINE
+from bot.sandbox.offline import OFFLINE, aws_environment, listen
 
 if TYPE_CHECKING:
     from bot.sandbox.machines import Fleet
@@ -27,6 +28,9 @@ _SIGNED_FOR = re.compile(r"Credential=[^/]*/\d+/[^/]*/([^/]+)/")
 class Aws:
     """moto keeps its state in the process, so run one of these at a time."""
 
+    def __init__(self, listener: socket | None = None) -> None:
+        self._listener = listener or listen()
+
     def __enter__(self) -> Self:
         os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"  # a thousand images that nothing here uses
         self.door = FrontDoor()
@@ -34,7 +38,7 @@ class Aws:
         self._eks = eks_api(self.clusters)
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._running = ExitStack()
-        self.url = self._running.enter_context(served(self._answer))
+        self.url = self._running.enter_context(served(self._answer, self._listener))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -47,7 +51,7 @@ class Aws:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"AWS_ENDPOINT_URL": self.url}
+        return aws_environment(self.url)
 
     def client(self, service: str) -> Any:
         session = boto3.Session(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from secrets import token_hex
+from socket import socket
 from typing import TYPE_CHECKING, Any, Self
 
 from flask import Flask, request
@@ -13,14 +14,15 @@ from bot.sandbox.google.errors import refuse
 from bot.sandbox.google.gke import GkeCluster
 from bot.sandbox.google.gke_api import gke_api
 from bot.sandbox.google.instance_groups import InstanceGroup, instance_groups_api
-from bot.sandbox.offline import OFFLINE
+from bot.sandbox.offline import OFFLINE, google_environment, listen
 
 if TYPE_CHECKING:
     from bot.sandbox.machines import Fleet
 
 
 class Google:
-    def __init__(self, project: str = "acme-data") -> None:
+    def __init__(self, listener: socket | None = None, project: str = "acme-data") -> None:
+        self._listener = listener or listen()
         self.project = project
         self.door = FrontDoor()
         self.clusters: dict[str, GkeCluster] = {}
@@ -35,7 +37,7 @@ class Google:
         app.post("/token")(self._issue_token)
         app.before_request(self._admit)
         self._running = ExitStack()
-        self.url = self._running.enter_context(served(app))
+        self.url = self._running.enter_context(served(app, self._listener))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -43,11 +45,7 @@ class Google:
 
     @property
     def environment(self) -> dict[str, str]:
-        """For the Terraform provider. The SDK takes `url` as its account's `api_endpoint`."""
-        return {
-            "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": f"{self.url}/",
-            "GOOGLE_COMPUTE_CUSTOM_ENDPOINT": f"{self.url}/compute/v1/",
-        }
+        return google_environment(self.url)
 
     def add_cluster(self, name: str, location: str, fleet: Fleet) -> GkeCluster:
         """A regional cluster has three zones."""
