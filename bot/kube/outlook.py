@@ -94,7 +94,9 @@ class Lookout:
         vanished = self._released[key] - still_released - errands.evicted - {pod.uid for pod in waiting}
         self._released[key] = still_released
         self._pruned[key] += bool(vanished) and len(available) < desired - failing
-        rolling = not evict_first and workload.controller is not None and workload.controller.rolling
+        # A ReplicaSet that is about to delete a surplus would go ahead even if a release had used that surplus up.
+        owned = {pod.uid for pod in workload.pods if not pod.leaving} - still_released - errands.evicted
+        rolling = workload.controller is not None and (workload.controller.rolling or len(owned) > desired)
         standing = Standing(
             key,
             handover=not evict_first,
@@ -106,7 +108,7 @@ class Lookout:
             released=tuple(released),
             leaving=len(movers) - len(waiting) - len(released),
             budget=str(workload.budgets[0]) if len(workload.budgets) == 1 else "",
-            held=bool(unagreed) or returning or rolling or self._pruned[key] > 1,
+            held=bool(unagreed) or returning or (rolling and not evict_first) or self._pruned[key] > 1,
             stage=_stage(workload),
         )
         return Outlook(workload, standing, unagreed, returning, self._pruned[key])

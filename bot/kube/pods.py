@@ -26,6 +26,7 @@ class Owner(Part, frozen=True):
 
 class Metadata(Part, frozen=True):
     name: str = ""
+    generate_name: str = ""
     namespace: str = ""
     uid: str = ""
     generation: int = 0

@@ -100,13 +100,16 @@ def _identity(pod: Pod, seen: Survey) -> tuple[str, str, str]:
     owner, namespace = pod.owner, pod.namespace
     if pod.released and RELEASED in pod.annotations:
         return "Deployment", namespace, pod.annotations[RELEASED]
+    if owner is None or owner.kind == "ReplicaSet":
+        # A Deployment's ReplicaSet is named after it and the hash. Listing them all would cost as much as the pods.
+        # A pod that was just given back has no owner until its ReplicaSet notices it.
+        replica_set = owner.name if owner else pod.metadata.generate_name.removesuffix("-")
+        name = replica_set.removesuffix(f"-{pod.labels.get(HASH)}")
+        deployment = seen.deployments.get(f"{namespace}/{name}") if name != replica_set else None
+        if deployment and (owner or deployment.spec.selector.matches(pod.labels)):
+            return "Deployment", namespace, name
     if owner is None:
         return "Pod", namespace, pod.name
-    if owner.kind == "ReplicaSet":
-        # A Deployment's ReplicaSet is named after it and the hash. Listing them all would cost as much as the pods.
-        name = owner.name.removesuffix(f"-{pod.labels.get(HASH)}")
-        if name != owner.name and f"{namespace}/{name}" in seen.deployments:
-            return "Deployment", namespace, name
     if owner.kind == "Job":  # each run of a CronJob is named after it and the minute
         return "Job", namespace, re.sub(r"-\d{8}$", "", owner.name)
     return owner.kind, namespace, owner.name

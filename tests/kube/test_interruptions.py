@@ -1,7 +1,9 @@
 """Buttons, crashes and an API server that misbehaves."""
 
+import random
 import sys
 from base64 import b64encode
+from contextlib import suppress
 
 import pytest
 
@@ -229,3 +231,27 @@ def test_credential_plugin_that_fails_is_not_taken_for_a_missing_role(site):
 
     with pytest.raises(Problem, match="rejects my credentials"):
         site.preview()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_replica_is_lost_however_often_it_is_paused_or_killed(site, seed):
+    site.build(*(deployment(f"web-{n}", 8) for n in range(3)), budget("web-0", minAvailable="100%"))
+    draw = random.Random(seed)
+    site.cluster.kubelet.startup = lambda: draw.uniform(0.02, 0.3)
+    mishaps = iter(draw.choices(["pause", "pause", "crash", "", "", ""], k=60))
+
+    def interfere(progress):
+        mishap = next(mishaps, "")
+        job.pressed = Control.PAUSE if mishap == "pause" else job.pressed
+        if mishap == "crash":
+            raise Crash
+
+    job, receipt = site.job(interfere, lambda reason: Control.RUN), None
+    job.preview(drain.COMMAND, "prod pool=old")
+    with site.cluster.witness() as witness:
+        while receipt is None:
+            with suppress(Crash):
+                receipt = job.execute()
+
+    assert (receipt.outcome, site.left(), site.traces(), witness.dipped) == ("done", [], OLD, {})
+    assert {reason.partition("\n")[0] for reason in job.holds} == {"Paused on request."}
