@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from io import BytesIO
+from socket import socket
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qs
 
@@ -19,7 +20,7 @@ from bot.sandbox.aws.eks import EksCluster, eks_api
 from bot.sandbox.aws.query import turned_away
 from bot.sandbox.front_door import FrontDoor, served
 from bot.sandbox.instances import ticking
-from bot.sandbox.offline import OFFLINE
+from bot.sandbox.offline import OFFLINE, aws_environment, listen
 
 if TYPE_CHECKING:
     from bot.sandbox.machines import Fleet
@@ -31,6 +32,9 @@ _SPEAK_QUERY = ("autoscaling", "elasticloadbalancing")
 class Aws:
     """moto keeps its state in the process, so run one of these at a time."""
 
+    def __init__(self, listener: socket | None = None) -> None:
+        self._listener = listener or listen()
+
     def __enter__(self) -> Self:
         os.environ["MOTO_EC2_LOAD_DEFAULT_AMIS"] = "false"  # a thousand images that nothing here uses
         self.door = FrontDoor()
@@ -40,7 +44,7 @@ class Aws:
         self.scaling = AutoScaling()
         self._running = ExitStack()
         self._running.enter_context(ticking(self.scaling.weather, lambda: list(self.scaling.groups.values())))
-        self.url = self._running.enter_context(served(self._answer))
+        self.url = self._running.enter_context(served(self._answer, self._listener))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -53,7 +57,7 @@ class Aws:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"AWS_ENDPOINT_URL": self.url}
+        return aws_environment(self.url)
 
     def client(self, service: str) -> Any:
         session = boto3.Session(
