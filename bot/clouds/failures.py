@@ -64,7 +64,7 @@ def asking_google(to: str) -> Iterator[None]:
     """`to` completes "Google Cloud refused to …"."""
     import requests
     from google.api_core import exceptions
-    from google.auth.exceptions import GoogleAuthError, TransportError
+    from google.auth.exceptions import GoogleAuthError, RefreshError, TransportError
 
     try:
         yield
@@ -84,7 +84,6 @@ def asking_google(to: str) -> Iterator[None]:
     except (requests.RequestException, TimeoutError, exceptions.RetryError, TransportError) as error:
         raise TryAgain(f"Google Cloud did not answer when asked to {to}.") from error
     except GoogleAuthError as error:
-        raise Problem(
-            f"The worker has no working Google credentials to {to} ({code(type(error).__name__)}). "
-            "Give it application default credentials."
-        ) from error
+        text = f"The worker has no working Google credentials to {to} ({code(type(error).__name__)})."
+        remedy = _RENEW if isinstance(error, RefreshError) else "Give it application default credentials."
+        raise Problem(f"{text} {remedy}") from error

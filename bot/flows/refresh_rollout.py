@@ -66,12 +66,14 @@ def follow(run: Run, id: str) -> Rollout | None:
         run.until(ended)
     finally:
         run.rest_seconds, run.counts_failures = 0, counted
+    if found is None:
+        heed_goal(run, run.look())
     return found
 
 
 def ending(rollout: Rollout | None) -> str:
     if rollout is None:
-        return "Someone else changed the group's update policy or versions, so I left them as they are."
+        return "Someone else changed the group's update policy or its versions, and I have not undone that."
     what = {
         "cancelled": "Someone else cancelled the refresh",
         "rolled back": "The refresh failed, and the cloud rolled it back",
@@ -99,7 +101,7 @@ def end_rollout(run: Run) -> None:
             if (waited := time.monotonic() - began) > max(60, run.terms.patience):
                 raise Problem(f"The cloud is still {found.state} the refresh.")
             run.job.report(Progress("Waiting for the cloud to finish what is in flight", controls=run.controls))
-            time.sleep(min(2, 0.25 + waited / 5))
+            time.sleep(min(2, 0.1 + waited / 5))
     _store(run, None)
 
 

@@ -120,7 +120,7 @@ class Run:
                 raise Snag(f"New instances keep failing: {code(failures[-1])}")
             if waited > self.terms.patience + self.rest_seconds:
                 raise Snag(f"No instance has been replaced for {duration(waited)}.{_worst(group, failures)}")
-            rest(self.job, min(_LONGEST_POLL, 0.25 + waited / 5))
+            rest(self.job, min(_LONGEST_POLL, 0.1 + waited / 5))
 
     def _news(self, group: Group) -> list[str]:
         """Failures from before this job are told apart by their keys, since two clocks may differ."""

@@ -11,7 +11,16 @@ from bot.sandbox.offline import OFFLINE, aws_environment, google_environment, li
 from bot.sandbox.programs import terraform_settings
 from bot.sandbox.repository import Repository
 
-HINTS = ("/plan gke", "/plan eks", "/rotate-pool prod batch type=m6i.xlarge", "/drain metal node-1", "/plan masters")
+HINTS = (
+    "/plan gke",
+    "/plan eks",
+    "/rotate-pool prod batch type=m6i.xlarge",
+    "/drain metal node-1",
+    "/plan masters",
+    "/plan asg",
+    "/plan mig",
+    "/secondkey stale",
+)
 _BOOT_SECONDS = 3
 
 
@@ -34,7 +43,9 @@ class CloudScenes:
         google = {"provider": "gcp", "project": "acme-data", "api_endpoint": url_of(self._google)}
         data = {"provider": "gke", "account": "data", "location": "us-central1-a", "name": "data-1"}
         return {
-            "projects": {name: {"repo": str(self.repo.path), "dir": name} for name in ("masters", "gke", "eks")},
+            "projects": {
+                name: {"repo": str(self.repo.path), "dir": name} for name in ("masters", "gke", "eks", "asg", "mig")
+            },
             "accounts": {"prod": {"provider": "aws", "region": OFFLINE["AWS_REGION"]}, "data": google},
             "clusters": {
                 "prod": {"provider": "eks", "account": "prod", "name": "prod-1", "soak_seconds": 5},
@@ -72,6 +83,10 @@ class CloudScenes:
         open_shop(data)
         yield "/plan gke, a resize that would destroy the pool, on the real Google provider"
 
+        scenes.mig(self.repo, self._directory / "mig.tfstate", google.environment)
+        google.compute.weather.seconds = _BOOT_SECONDS / 2
+        yield "/plan mig, a new template that no VM gets"
+
         terraform_settings(self._terraform_config, "google", "aws")
         aws = running.enter_context(Aws(self._aws))
         scenes.masters(self.repo, self._directory / "masters.tfstate", aws)
@@ -89,3 +104,7 @@ class CloudScenes:
         scratch = [{"name": "cache", "emptyDir": {}}]
         open_shop(prod, deployment("reports", 3, **there), deployment("thumbnails", 2, volumes=scratch, **there))
         yield "/plan eks, a new instance type, and /rotate-pool prod batch type=m6i.xlarge"
+
+        scenes.asg(self.repo, self._directory / "asg.tfstate", aws.environment)
+        aws.scaling.weather.seconds = _BOOT_SECONDS / 2
+        yield "/plan asg, new user data that no instance gets"

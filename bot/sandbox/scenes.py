@@ -55,6 +55,22 @@ def eks(repo: Repository, state: Path, cluster: str, cloud: Mapping[str, str]) -
     repo.commit(sample("eks", state, cluster=cluster, instance_type="m6i.large"), "Move to m6i", "Requester")
 
 
+def asg(repo: Repository, state: Path, cloud: Mapping[str, str]) -> None:
+    """A new image and user data apply cleanly, and reach no running instance."""
+    repo.commit(sample("asg", state, release=1), "Add the backend")
+    _apply(repo, "asg", cloud)
+    repo.commit(sample("asg", state, release=2), "Release 2 of the backend", "Requester")
+
+
+def mig(repo: Repository, state: Path, cloud: Mapping[str, str]) -> None:
+    """A group is given a new template by its literal URL, and its VMs stay on the old."""
+    repo.commit(code := sample("mig", state, release="v1"), "Add the app")
+    _apply(repo, "mig", cloud)
+    url = '"https://www.googleapis.com/compute/v1/projects/acme-data/global/instanceTemplates/app-v2"'
+    main = code["mig/main.tf"].replace("google_compute_instance_template.app[var.release].self_link", url)
+    repo.commit({"mig/main.tf": main}, "Release v2 of the app", "Requester")
+
+
 def _apply(repo: Repository, name: str, cloud: Mapping[str, str]) -> None:
     repo.terraform(name, "init")
     repo.terraform(name, "apply", "-auto-approve", **cloud)

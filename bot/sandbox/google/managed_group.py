@@ -91,7 +91,7 @@ class ManagedGroup(Herd):
             and any(limit.get("percent") for limit in limits),
             "maxSurge must be 0 when the replacement method is RECREATE.": surge
             and policy["replacementMethod"] == "RECREATE",
-            "A stateful group needs the replacement method RECREATE.": settings.get("statefulPolicy")
+            "A stateful group needs the replacement method RECREATE.": _stateful(settings)
             and policy["replacementMethod"] != "RECREATE",
         }
         for message in filter(faults.get, faults):
@@ -102,7 +102,7 @@ class ManagedGroup(Herd):
         status = {
             "isStable": all(self._action(item) == "NONE" for item in self.instances) and len(self.live) == size,
             "versionTarget": {"isReached": not self._outdated()},
-            "stateful": {"hasStatefulConfig": "statefulPolicy" in self.settings},
+            "stateful": {"hasStatefulConfig": _stateful(self.settings)},
             "allInstancesConfig": {"effective": True},
         } | ({"autoscaler": scaler["selfLink"]} if (scaler := self.autoscaler) else {})
         versions = [
@@ -204,6 +204,10 @@ class ManagedGroup(Herd):
         provider_id = f"gce://{self._project}/{zone}/{name}"
         self.instances.append(Instance(name, zone, kind, image, provider_id, source, self.weather.seconds))
         return True
+
+
+def _stateful(settings: Json) -> bool:
+    return any(settings.get("statefulPolicy", {}).get("preservedState", {}).values())
 
 
 def _intended(version: Json) -> Json:

@@ -1,0 +1,181 @@
+"""What only Auto Scaling groups have."""
+
+import pytest
+
+from bot.model import Control, Problem
+from tests.groups.clouds import SECRET
+from tests.localjob import text_of
+from tests.pools.test_rotate import shipped_permissions
+
+WEB = {"AutoScalingGroupName": "web"}
+
+
+def alarm(aws, state):
+    watch = aws.server.client("cloudwatch")
+    if not watch.describe_alarms()["MetricAlarms"]:
+        limits = {"Period": 60, "EvaluationPeriods": 1, "Threshold": 1, "ComparisonOperator": "GreaterThanThreshold"}
+        watch.put_metric_alarm(AlarmName="errors", MetricName="5xx", Namespace="web", Statistic="Sum", **limits)
+    watch.set_alarm_state(AlarmName="errors", StateValue=state, StateReason="set by hand")
+
+
+def test_latest_and_default_are_resolved_to_numbers(aws, job_in):
+    """A group on `$Latest` never changes, so nothing replaces instances on version 3 when version 4 appears."""
+    aws.add_group(0)
+    aws.release("image-2")
+    aws.release("image-3")
+    aws.resize(2)
+    aws.group.settle()
+    aws.release("image-4")
+    assert "`web v3` → `web v1`" in text_of(job_in(aws).preview(aws.command, "main web version=default"))
+    job = job_in(aws)
+    assert "REPLACE 2 instances: `web v3` → `web v4`" in text_of(job.preview(aws.command, "main web surge=2"))
+    assert "~ UserData  (value not shown)" in text_of(job.card)
+    assert "All 2 instances run `web v4`" in job.execute().text
+    assert (aws.group.refreshes[0].status, aws.images()) == ("Successful", ["image-4"] * 2)
+
+
+def test_a_launch_configuration_is_refreshed_whole_and_has_no_way_back_once_deleted(aws, job_in):
+    for number in (1, 2):
+        settings = {"ImageId": f"image-{number}", "InstanceType": aws.kind, "UserData": f"{SECRET}{number}"}
+        aws.scaling.create_launch_configuration(LaunchConfigurationName=f"web-{number}", **settings)
+    aws.add_group(1, LaunchConfigurationName="web-1")
+    aws.scaling.update_auto_scaling_group(**WEB, LaunchConfigurationName="web-2", DesiredCapacity=2)
+    aws.group.settle()
+    card = job_in(aws).preview(aws.command, "main web")
+    assert "REPLACE 1 instance already on `web-2`" in text_of(card)
+    assert (Control.ROLL_BACK in card.controls, SECRET in repr(card)) == (True, False)
+    with pytest.raises(Problem, match="has no versions"):
+        job_in(aws).preview(aws.command, "main web version=2")
+    aws.scaling.delete_launch_configuration(LaunchConfigurationName="web-1")
+    job = job_in(aws)
+    assert job.run(aws.command, "main web surge=2").outcome == "done"
+    assert "image-1 -> image-2" in text_of(job.card)
+    assert ("has been deleted" in job.card.point_of_no_return, Control.ROLL_BACK in job.card.controls) == (True, False)
+    assert (aws.images(), aws.lowest) == (["image-2"] * 2, 2)
+
+
+def test_a_mixed_group_keeps_its_policy_and_sheds_a_type_that_it_no_longer_lists(aws, job_in):
+    def policy(*kinds):
+        template = {"LaunchTemplateName": "web", "Version": "1"}
+        overrides = [{"InstanceType": kind} for kind in kinds]
+        return {
+            "LaunchTemplate": {"LaunchTemplateSpecification": template, "Overrides": overrides},
+            "InstancesDistribution": {"OnDemandPercentageAboveBaseCapacity": 25},
+        }
+
+    aws.add_group(2, MixedInstancesPolicy=policy("m5.large", "m6i.large"))
+    aws.scaling.update_auto_scaling_group(**WEB, MixedInstancesPolicy=policy("m6i.large", "m7i.large"))
+    aws.release("image-2")
+    card = job_in(aws).preview(aws.command, "main web")
+    assert card.facts[0] == "1 of 2 instances stale"
+    assert "- m5.large, no longer in the policy" in text_of(card)
+    job = job_in(aws)
+    assert job.run(aws.command, "main web version=2 surge=2").outcome == "done"
+    assert job.card.sections[0].heading == "Terraform will see drift"
+    saved = aws.declared()["MixedInstancesPolicy"]
+    assert saved["LaunchTemplate"]["LaunchTemplateSpecification"]["Version"] == "2"
+    assert saved["LaunchTemplate"]["Overrides"] == policy("m6i.large", "m7i.large")["LaunchTemplate"]["Overrides"]
+    assert (saved["InstancesDistribution"], aws.images()) == (policy()["InstancesDistribution"], ["image-2"] * 2)
+
+
+@pytest.mark.parametrize("heeds", [True, False], ids=["by the cloud", "in batches"])
+def test_the_warm_pool_is_refreshed_too(aws, job_in, heeds):
+    aws.add_group(1, heeds=heeds)
+    aws.scaling.put_warm_pool(**WEB, MinSize=2)
+    aws.group.settle()
+    aws.release("image-2")
+    job = job_in(aws)
+    assert job.run(aws.command, "main web").outcome == "done"
+    assert "2 of them warm" in text_of(job.card)
+    assert ({item.image for item in aws.group.warm + aws.group.live}, aws.lowest) == ({"image-2"}, 1)
+
+
+def test_a_new_image_behind_a_parameter_makes_instances_stale(aws, job_in):
+    parameter = {"Name": "/web/image", "Type": "String", "Overwrite": True}
+    aws.server.client("ssm").put_parameter(**parameter, Value="image-1")
+    aws.add_group(1, image="resolve:ssm:/web/image")
+    assert job_in(aws).preview(aws.command, "main web").nothing_to_do
+    aws.server.client("ssm").put_parameter(**parameter, Value="image-2")
+    job = job_in(aws)
+    assert (job.run(aws.command, "main web").outcome, aws.images()) == ("done", ["image-2"])
+    assert "Systems Manager parameter" in job.card.point_of_no_return
+
+
+def test_all_that_would_stall_a_refresh_is_on_the_card_worst_first(aws, job_in):
+    aws.stale_group(4, MaxSize=3 + 1, TargetGroupARNs=[], Tags=[{"Key": "kubernetes.io/cluster/old", "Value": "owned"}])
+    first, second, *_ = sorted(aws.names())
+    aws.scaling.set_instance_protection(**WEB, InstanceIds=[first], ProtectedFromScaleIn=True)
+    aws.scaling.suspend_processes(**WEB, ScalingProcesses=["Launch", "AZRebalance"])
+    aws.scaling.enter_standby(**WEB, InstanceIds=[second], ShouldDecrementDesiredCapacity=False)
+    aws.scaling.put_lifecycle_hook(
+        **WEB, LifecycleHookName="flush", LifecycleTransition="autoscaling:EC2_INSTANCE_TERMINATING"
+    )
+    card = job_in(aws).preview(aws.command, "main web")
+    assert [section.heading for section in card.sections] == [
+        "1 instance in Standby",
+        "1 instance protected from scale-in",
+        "Suspended processes: `Launch`",
+        "These instances look like Kubernetes nodes",
+        "No health check",
+        "Lifecycle hooks hold each instance",
+        "1 instance not serving",
+        "No headroom",
+        "REPLACE 4 instances: `web v1` → `web v2`",
+    ]
+    assert "protected from scale-in" in card.blocked
+
+
+def test_a_full_group_has_its_maximum_put_back(aws, job_in):
+    aws.stale_group(2, heeds=False, MinSize=2, MaxSize=2, TargetGroupARNs=[], LoadBalancerNames=["classic"])
+    before = aws.declared()
+    assert job_in(aws).run(aws.command, "main web").outcome == "done"
+    assert (aws.declared(), aws.lowest) == (before, 2)
+    assert "elasticloadbalancing:DescribeInstanceHealth" in aws.door.calls
+    assert set(aws.door.calls) <= shipped_permissions()
+
+
+@pytest.mark.parametrize("heeds", [True, False], ids=["by the cloud", "in batches"])
+def test_checkpoints_and_baking_are_waited_out(aws, job_in, heeds):
+    aws.stale_group(2, heeds=heeds)
+    job = job_in(aws)
+    assert job.run(aws.command, "main web surge=1 checkpoints=50 bake=1s").outcome == "done"
+    assert "Wait 1s at 50%" in text_of(job.card)
+    if heeds:
+        [refresh] = aws.group.refreshes
+        assert (refresh.passed, refresh.preferences["BakeTime"], refresh.status) == (50, 1, "Successful")
+    else:
+        assert job.said == ["50% replaced. Waiting 1s.", "100% replaced. Waiting 1s."]
+
+
+def test_a_refresh_that_aws_rolled_back_is_a_failure(aws, job_in):
+    aws.stale_group(2, version="1")
+    alarm(aws, "ALARM")
+    assert "1 alarm not OK" in job_in(aws).preview(aws.command, "main web version=2 alarms=errors").blocked
+    alarm(aws, "OK")
+    before, job = aws.declared(), job_in(aws, midway=lambda job: alarm(aws, "ALARM"))
+    receipt = job.run(aws.command, "main web version=2 surge=1 alarms=errors bake=10m")
+    assert "AWS does so by itself" in text_of(job.card)
+    assert (receipt.outcome, aws.images(), aws.lowest, aws.declared()) == ("failed", ["image-1"] * 2, 2, before)
+    assert "the cloud rolled it back: `The following alarms are in the ALARM state: errors.`" in receipt.text
+
+
+@pytest.mark.parametrize("heeds", [True, False], ids=["by the cloud", "in batches"])
+def test_after_an_apply_an_alarm_halts_and_roll_back_goes_past_the_saved_version(aws, job_in, heeds):
+    aws.stale_group(2, heeds=heeds, version="1")
+    aws.scaling.update_auto_scaling_group(**WEB, LaunchTemplate={"LaunchTemplateName": "web", "Version": "2"})
+    alarm(aws, "OK")
+    job = job_in(aws, midway=lambda job: alarm(aws, "ALARM"), on_hold=lambda reason: Control.ROLL_BACK)
+    receipt = job.run(aws.command, "main web surge=1 alarms=errors bake=10m")
+    assert "errors" in job.holds[0]
+    assert (receipt.outcome, aws.images(), aws.lowest) == ("rolled_back", ["image-1"] * 2, 2)
+    assert aws.declared()["LaunchTemplate"]["Version"] == "1"
+
+
+def test_a_node_group_s_own_is_sent_to_rotate_pool(aws, job_in):
+    aws.stale_group(
+        Tags=[{"Key": "eks:nodegroup-name", "Value": "workers"}, {"Key": "eks:cluster-name", "Value": "p-1"}]
+    )
+    aws.clusters["prod"] = {"provider": "eks", "account": "main", "name": "p-1"}
+    card = job_in(aws).preview(aws.command, "main web")
+    assert "Use `/rotate-pool`" in card.blocked
+    assert [(offer.command, offer.text) for offer in card.offers] == [("rotate-pool", "prod workers")]
