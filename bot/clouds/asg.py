@@ -36,7 +36,7 @@ class Asg:
     def prospect(self, group: Group) -> Prospect:
         return prospect(self._aws, group)
 
-    def failures(self, group: Group) -> dict[str, str]:
+    def failures(self) -> dict[str, str]:
         found = {}
         for activity in islice(self._list("describe_scaling_activities", "Activities"), _RECENT):
             if activity["StatusCode"] in ("Failed", "Cancelled"):
@@ -141,6 +141,8 @@ def _preferences(order: Order) -> Json:
         "ScaleInProtectedInstances": "Wait",
         "StandbyInstances": "Wait",
     }
+    if order.warmup_seconds:
+        preferences["InstanceWarmup"] = order.warmup_seconds
     if order.checkpoints:  # unless the last is 100, AWS stops there and calls it success
         preferences |= {"CheckpointPercentages": [*order.checkpoints, 100], "CheckpointDelay": order.checkpoint_seconds}
     if order.bake_seconds:

@@ -45,7 +45,8 @@ def prospect(aws: AsgReader, group: Group) -> Prospect:
         replaces_all=replaces_all,
         reversible=numbered and not by_parameter and all(member.template in group.saved for member in group.members),
         unchecked="" if balancers(raw) else "The group has no load balancer; `alarms=` gives me something to go by.",
-        warmup_seconds=raw.get("DefaultInstanceWarmup", raw.get("HealthCheckGracePeriod", 0)),
+        # Until its grace period is over, a failing instance is not marked unhealthy.
+        warmup_seconds=max(raw.get("DefaultInstanceWarmup", 0), raw.get("HealthCheckGracePeriod", 0)),
         hook_seconds=sum(hook["HeartbeatTimeout"] for hook in hooks),
         clustered=any(tag["Key"].startswith("kubernetes.io/cluster/") for tag in raw.get("Tags", ())),
     )

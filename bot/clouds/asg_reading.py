@@ -141,7 +141,6 @@ class AsgReader:
             goal=tuple(sorted(set(goal.values()))),
             saved=tuple(sorted(set(saved.values()))),
             members=tuple(_member(each, goal) for each in staying.values()),
-            leaving=sum(each["LifecycleState"].startswith(_GOING) for each in instances),
             limits=(raw["MinSize"], raw["MaxSize"]),
             owner=Owner(tags.get("eks:cluster-name", ""), pool) if pool else None,
             raw=raw,

@@ -63,7 +63,6 @@ class Group:
     """What it launches. This differs from `goal` only where another version was asked for."""
     members: tuple[Member, ...]
     """Less those that are on their way out."""
-    leaving: int = 0
     limits: Limits | None = None
     autoscaled: bool = False
     """It cannot be resized but through its limits."""
@@ -108,7 +107,7 @@ class Prospect:
     least_surge: int = 1
     unchecked: str = ""
     """Where nothing checks a new instance's health, the remedy."""
-    warmup_seconds: float = 0
+    warmup_seconds: int = 0
     hook_seconds: float = 0
     clustered: bool = False
     """It is marked as holding Kubernetes nodes."""
@@ -122,6 +121,7 @@ class Order(Struct, frozen=True, kw_only=True):
     everything: bool = False
     version: str | None = None
     auto_rollback: bool = False
+    warmup_seconds: int = 0
     checkpoints: tuple[int, ...] = ()
     checkpoint_seconds: int = 0
     bake_seconds: int = 0
@@ -151,7 +151,7 @@ class Handle(Protocol):
 
     def prospect(self, group: Group) -> Prospect: ...
 
-    def failures(self, group: Group) -> dict[str, str]:
+    def failures(self) -> dict[str, str]:
         """The latest things that went wrong with instances, in the cloud's words, each under a key of its own."""
 
     def alarms(self, names: Sequence[str]) -> dict[str, str]:

@@ -35,7 +35,7 @@ class Mig:
     def prospect(self, group: Group) -> Prospect:
         return prospect(self._google, group)
 
-    def failures(self, group: Group) -> dict[str, str]:
+    def failures(self) -> dict[str, str]:
         with asking_google(f"list the errors of {code(self._name)}"):
             found = self._managers.list_errors(
                 self._request(max_results=_RECENT, order_by="creationTimestamp desc"), timeout=TIMEOUT

@@ -184,7 +184,6 @@ def _group(name: str, raw: Json, instances: list[Json]) -> Group:
         goal=goal,
         saved=goal,
         members=_with_canary_filled(members, shares) if goal[1:] else tuple(members),
-        leaving=len(instances) - len(members),
         owner=Owner() if _OF_A_POOL.fullmatch(raw["name"]) else None,
         raw=raw,
     )

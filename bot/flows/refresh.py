@@ -6,7 +6,7 @@ from typing import cast
 import msgspec
 from msgspec.structs import replace
 
-from bot.clouds.groups import Group, Order, serving
+from bot.clouds.groups import Group, serving
 from bot.flows.pool_site import ONWARD, lowest_counts
 from bot.flows.refresh_batches import abandon_batch, replace_in_batches
 from bot.flows.refresh_rollout import end_rollout, heed_goal, roll
@@ -28,6 +28,9 @@ def execute_refresh(request: Request, preview: Preview, job: Job) -> Receipt:
             except Problem as problem:
                 if not (isinstance(problem, Halted) and problem.control is Control.ROLL_BACK and terms.previous):
                     return _fell_short(run, problem)
+            except Exception:
+                _fell_short(run, Problem(""))  # nothing may be left rolling
+                raise
         job.remember(_BACK, {"why": (job.recall(_SNAG) or {}).get("why", "")})
         job.remember(_SNAG, None)
     return _roll_back(terms, cast(Job, Unwinding(job)))
@@ -74,8 +77,8 @@ def _by_hand(run: Run) -> None:
     replace_in_batches(run)
     abandon_batch(run, move_back=False)
     # Warm instances serve nothing and hold no pods, and only the cloud's own rollout can replace them.
-    if run.terms.skips_current:
-        roll(run, Order(size=run.terms.order.size))
+    if not run.terms.plain.everything and all(member.warm for member in run.look().stale):
+        roll(run, run.terms.plain)
 
 
 def _choices(run: Run) -> str:
@@ -89,7 +92,7 @@ def _roll_back(forward: Terms, job: Job) -> Receipt:
     """Never the cloud's own rollback, which restores what the group had saved: after an apply, the new version."""
     previous = forward.previous
     assert previous
-    order = Order(size=forward.order.size, surge=forward.order.surge, everything=not forward.skips_current)
+    order = replace(forward.plain, surge=forward.order.surge)
     terms = replace(forward, goal=(previous,), previous=None, also=frozenset(), order=order, total=0)
     with Run(job, terms, f"Going back to {code(previous)}", ONWARD) as run:
         try:

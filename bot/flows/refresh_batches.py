@@ -133,7 +133,7 @@ def _surge(run: Run, batch: _Batch) -> None:
 
 def _grow(cloud: Handle, batch: _Batch) -> None:
     group, wanted = cloud.read(), batch.size + batch.extra
-    if group.size != batch.size:
+    if group.size != batch.size and not group.autoscaled:
         return
     if group.limits and (group.autoscaled or group.limits[1] < wanted):
         cloud.set_limits((wanted if group.autoscaled else group.limits[0], max(wanted, group.limits[1])))

@@ -94,9 +94,15 @@ def _terms(asked: Asked, group: Group, prospect: Prospect, cluster: str | None, 
     by_hand = in_place or bool(cluster or prospect.by_hand)
     everything = asked.everything or bool(prospect.replaces_all and not by_hand)
     main = [template for template in group.goal if template not in group.saved]
-    order = Order(
+    plain = Order(
         size=instances,
-        surge=1 if in_place else surge if by_hand else max(surge, prospect.least_surge),
+        surge=max(surge, prospect.least_surge),
+        everything=bool(prospect.replaces_all),
+        warmup_seconds=prospect.warmup_seconds,
+    )
+    order = msgspec.structs.replace(
+        plain,
+        surge=1 if in_place else surge if by_hand else plain.surge,
         everything=everything,
         version=main[0].version if main else None,
         auto_rollback=bool(main) and prospect.reversible and not by_hand,
@@ -112,10 +118,10 @@ def _terms(asked: Asked, group: Group, prospect: Prospect, cluster: str | None, 
         patience=patience(stall_seconds, prospect),
         order=order,
         previous=None if _no_way_back(group, prospect) else group.stale[0].template,
-        also=frozenset(member.id for member in group.members if everything),
+        also=frozenset(member.id for member in (group.in_service if by_hand else group.members) if everything),
         by_hand=by_hand,
         in_place=in_place,
-        skips_current=not prospect.replaces_all,
+        plain=plain,
         cluster=cluster,
     )
 
@@ -196,7 +202,7 @@ def _cautions(asked: Asked, terms: Terms, group: Group, prospect: Prospect) -> I
         how = "I raise it for each batch, and put it back" if terms.by_hand else "The cloud goes above it meanwhile"
         text = f"The group's maximum is {group.limits[1]:,}. {how}, so there must be quota and addresses for more."
         yield Section("No headroom", text=text, tone="warning")
-    if terms.by_hand and not terms.skips_current and any(member.warm for member in group.stale):
+    if terms.by_hand and prospect.replaces_all and any(member.warm for member in group.stale):
         text = f"It cannot be refreshed apart from the rest, because {prospect.replaces_all}. Empty it afterwards."
         yield Section("The warm pool may stay stale", text=text, tone="warning")
 

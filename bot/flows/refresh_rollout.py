@@ -54,13 +54,13 @@ def follow(run: Run, id: str) -> Rollout | None:
         nonlocal found
         heed_goal(run, group)
         found = _find(run, id)
-        if found and found.state in ("baking", "rolling back") and found.state not in told:
+        if found and found.state in ("baking", "rolling back", "held") and found.state not in told:
             told.add(found.state)
             why = f": {code(found.reason)}" if found.reason else "."
             run.job.say(f"The refresh is {found.state}{why}")
         run.rest_seconds = found.rest_seconds if found else 0
         run.counts_failures = counted and not (found and found.state == "rolling back")
-        return not (found and found.active)
+        return not found or not (found.active or found.state == "held")  # it may only be slow to begin
 
     try:
         run.until(ended)
@@ -77,7 +77,6 @@ def ending(rollout: Rollout | None) -> str:
     what = {
         "cancelled": "Someone else cancelled the refresh",
         "rolled back": "The refresh failed, and the cloud rolled it back",
-        "held": "The cloud will not replace the instances",
     }.get(rollout.state, "The cloud gave up on the refresh")
     return f"{what}: {code(rollout.reason)}" if rollout.reason else f"{what}."
 

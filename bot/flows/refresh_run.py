@@ -110,7 +110,7 @@ class Run:
                 f"{member.id}: {shorten(member.trouble, 80)}" for member in group.members if member.trouble
             )
             self.job.report(Progress(phase or self.phase, done, total, starting, self.controls))
-            failures += self._news(group)
+            failures += self._news()
             if ready(group):
                 return group
             if best is None or done > best:
@@ -122,9 +122,9 @@ class Run:
                 raise Snag(f"No instance has been replaced for {duration(waited)}.{_worst(group, failures)}")
             rest(self.job, min(_LONGEST_POLL, 0.1 + waited / 5))
 
-    def _news(self, group: Group) -> list[str]:
+    def _news(self) -> list[str]:
         """Failures from before this job are told apart by their keys, since two clocks may differ."""
-        found = self.ask(lambda cloud: cloud.failures(group))
+        found = self.ask(lambda cloud: cloud.failures())
         news = [] if self._known is None else [shorten(found[key], 400) for key in found if key not in self._known]
         self._known = {*(self._known or ()), *found}
         for text in news:

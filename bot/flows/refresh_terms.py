@@ -39,8 +39,8 @@ class Terms(Struct, frozen=True, kw_only=True):
     """Instances to replace although they are not stale."""
     by_hand: bool = False
     in_place: bool = False
-    skips_current: bool = True
-    """The cloud's own rollout can leave current instances alone."""
+    plain: Order = Order()
+    """With no frills: for going back, and for warm instances."""
     cluster: str | None = None
     consent: tuple[str, ...] = ()
 

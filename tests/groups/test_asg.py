@@ -27,6 +27,8 @@ def test_latest_and_default_are_resolved_to_numbers(aws, job_in):
     aws.group.settle()
     aws.release("image-4")
     assert "`web v3` → `web v1`" in text_of(job_in(aws).preview(aws.command, "main web version=default"))
+    with pytest.raises(Problem, match="`web` has no version `9`"):
+        job_in(aws).preview(aws.command, "main web version=9")
     job = job_in(aws)
     assert "REPLACE 2 instances: `web v3` → `web v4`" in text_of(job.preview(aws.command, "main web surge=2"))
     assert "~ UserData  (value not shown)" in text_of(job.card)
@@ -102,7 +104,7 @@ def test_a_new_image_behind_a_parameter_makes_instances_stale(aws, job_in):
 
 
 def test_all_that_would_stall_a_refresh_is_on_the_card_worst_first(aws, job_in):
-    aws.stale_group(4, MaxSize=3 + 1, TargetGroupARNs=[], Tags=[{"Key": "kubernetes.io/cluster/old", "Value": "owned"}])
+    aws.stale_group(4, MaxSize=4, TargetGroupARNs=[], Tags=[{"Key": "kubernetes.io/cluster/old", "Value": "owned"}])
     first, second, *_ = sorted(aws.names())
     aws.scaling.set_instance_protection(**WEB, InstanceIds=[first], ProtectedFromScaleIn=True)
     aws.scaling.suspend_processes(**WEB, ScalingProcesses=["Launch", "AZRebalance"])

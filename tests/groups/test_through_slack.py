@@ -57,7 +57,7 @@ def test_a_new_template_reaches_every_vm_and_the_group_keeps_its_name(google, tm
 
         listed = bot.ask("/secondkey stale", until="1 of 1 group stale")
         refresh = bot.next_card(lambda: bot.slack.click(REQUESTER, listed, "Refresh app"))
-        assert "e2-small -&gt; e2-medium" in refresh.content
+        assert "e2-small -> e2-medium" in refresh.content
         assert "All 3 instances run `app-v2`" in bot.approve(refresh).content
         assert ([item.image for item in group.live], min(group.served)) == (["app-v2"] * 3, 3)
         assert "No changes" in bot.ask("/plan mig", until="Nothing to do").content

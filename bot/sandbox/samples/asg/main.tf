@@ -29,8 +29,7 @@ resource "aws_autoscaling_group" "backend" {
   availability_zones        = ["us-east-1a", "us-east-1b"]
   target_group_arns         = ["arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/backend/73e2d6bc24d8a067"]
   health_check_type         = "ELB"
-  health_check_grace_period = 5
-  default_instance_warmup   = 1
+  health_check_grace_period = 1
   wait_for_capacity_timeout = "0"
 
   launch_template {
