@@ -38,7 +38,8 @@ class Gke:
         self._location = f"projects/{account.project}/locations/{cluster.location}"
         self._path = f"{self._location}/clusters/{cluster.name}"
         self._compute = (account.api_endpoint or "https://compute.googleapis.com").rstrip("/")
-        self._started: dict[str, str] = {}  # by pool, the operation that this process last started
+        self._started: dict[str, str] = {}  # by pool, the operation that this process last started, until it is done
+        self._deleting: set[str] = set()  # such a pool may read as running while its operation waits its turn
         with asking_google(f"reach the cluster {code(cluster.name)}"):
             self._credentials = google_credentials()
             self._gke = ClusterManagerClient(
@@ -71,7 +72,7 @@ class Gke:
         return Pool(
             name=name,
             path=f"{self._path}/nodePools/{name}",
-            state=_STATES.get(pool.status.name, "broken"),
+            state="deleting" if name in self._deleting else _STATES.get(pool.status.name, "broken"),
             size=self._size(pool),
             most=limits.total_max_node_count or limits.max_node_count * self._zones(pool) if limits.enabled else None,
             marks=dict(pool.config.resource_labels),
@@ -109,6 +110,7 @@ class Gke:
             self._started[name] = self._gke.delete_node_pool(
                 name=f"{self._path}/nodePools/{name}", timeout=_TIMEOUT
             ).name
+        self._deleting.add(name)
 
     @cached_property
     def _cluster(self) -> Cluster:
@@ -157,5 +159,6 @@ class Gke:
             )
         if operation.status == Operation.Status.DONE:
             del self._started[name]
+            self._deleting.discard(name)
             if failure := operation.error.message or operation.status_message:
                 raise Problem(f"GKE failed in its work on {code(name)}: {code(failure)}.")

@@ -6,13 +6,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 
 from bot.flows.bridge import CROSSINGS, left_standing
-from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section, Stopped
+from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section
 from bot.terraform.findings import initial_node_count, name_collision, pool_replaced
 from bot.terraform.pools import Place, PoolChange, destroyed_cluster, destroyed_ground, pool_changes
 from bot.terraform.reading.plan import Plan
@@ -45,50 +45,61 @@ class _Findings:
 
 def with_bridge(card: Preview, plan: Plan, request: Request, job: Job) -> Preview:
     found = _Findings()
-    left = left_standing(job)
     by_place: dict[Place, list[PoolChange]] = defaultdict(list)
     for change in pool_changes(plan):
         by_place[change.place].append(change)
     for place, changes in by_place.items():
-        _consider(place, changes, plan, request, job, found, left)
+        _consider(place, changes, plan, request, job, found)
     examined = {route.crossing.cluster for route in found.routes} | found.cleared
-    for cluster in sorted(left.keys() & job.config.clusters.keys() - examined):
-        if request.arguments["bridge"] and not found.exposed:
-            _examine(cluster, [], request, job, found, left)
-        else:
-            text = (
-                f"An earlier apply left a bridge in {code(cluster)}. This plan leaves it, and the next takes it down."
-            )
-            found.sections.append(Section(text=text, tone="warning"))
+    for cluster in sorted(left_standing(job).keys() & job.config.clusters.keys() - examined):
+        news = f"An earlier apply left a bridge in {code(cluster)}, and this plan leaves it too."
+        if not request.arguments["bridge"] or found.exposed or found.blocked:
+            found.sections.append(Section(text=news, tone="warning"))
+        elif isinstance(outcome := _examine(cluster, [], request, job, found), Problem):
+            found.sections.append(Section(text=f"{news} {outcome.text}", tone="warning"))
     return _extended(card, found, request)
 
 
 def _consider(
-    place: Place, changes: list[PoolChange], plan: Plan, request: Request, job: Job, found: _Findings, left: Any
+    place: Place, changes: list[PoolChange], plan: Plan, request: Request, job: Job, found: _Findings
 ) -> None:
     candidates = list(place.configured(job.config))
-    destroys = any(change.old for change in changes)
     ground = sorted({address for change in changes if change.old for address in destroyed_ground(plan, change.old)})
     if cluster := destroyed_cluster(plan, place):
         found.expose(changes, f"the plan also destroys the cluster, {code(cluster)}", "Move them to another one first.")
     elif not request.arguments["bridge"]:
         found.expose(changes, "`bridge=no` was given", "Plan again without it to move them first.")
     elif ground and candidates and any(change.new for change in changes):
-        remedy = "To avoid that, keep those resources in this plan, and remove them in a later one."
+        remedy = "To avoid that, replace the pool in one plan, and remove what it stood on in a later one."
         found.expose(changes, f"the plan also destroys {names(ground)}, which a bridge would stand on", remedy)
     else:
-        if not any(_examine(name, changes, request, job, found, left) for name in candidates):
-            remedy = "Add it under `clusters` and plan again, and I move them first."
-            found.expose(changes, f"the cluster {code(place.name or 'of this pool')} is not in my config", remedy)
+        _find_route(place, changes, request, job, found)
         return
-    if destroys:  # going without a bridge is no way around the cluster's approvers, or a drain that is under way
+    if any(change.old for change in changes):
+        # Going without a bridge is no way around the cluster's approvers, or a drain that is under way.
         found.locks.update(f"cluster:{name}" for name in candidates)
 
 
+def _find_route(place: Place, changes: list[PoolChange], request: Request, job: Job, found: _Findings) -> None:
+    troubles = {}
+    for cluster in place.configured(job.config):
+        if (outcome := _examine(cluster, changes, request, job, found)) is True:
+            return
+        if isinstance(outcome, Problem):
+            troubles[cluster] = outcome.text
+    if not troubles:
+        remedy = "Add it under `clusters`, as `eks` or `gke`, and plan again, and I move them first."
+        found.expose(changes, f"the cluster {code(place.name or 'of this pool')} is not in my config", remedy)
+    elif any(change.old for change in changes):  # a pool that is only created may be in a cluster yet to come
+        for cluster, text in troubles.items():
+            found.sections.append(Section(f"NO BRIDGE in {code(cluster)}", text=text, tone="danger"))
+        found.blocked.append(f"I cannot work out how to move the pods in {names(troubles, 'or')}.")
+
+
 def _examine(
-    cluster: str, changes: Sequence[PoolChange], request: Request, job: Job, found: _Findings, left: Any
-) -> bool:
-    """False if this cluster has no part in the plan, as when the pools are in another account's of the same name."""
+    cluster: str, changes: Sequence[PoolChange], request: Request, job: Job, found: _Findings
+) -> bool | Problem:
+    """Whether pods of this cluster have to move. The pools may be in another account's cluster of the same name."""
     from bot.clouds.clusters import cluster_pools
     from bot.flows.bridge_route import Landing, Router, standing_bridges
     from bot.flows.pool_site import Site
@@ -104,18 +115,11 @@ def _examine(
             found.cleared.add(cluster)
             return False
         with Site(job, cluster) as site:
-            remembered = msgspec.convert(left.get(cluster, []), list[Landing])
+            remembered = msgspec.convert(left_standing(job).get(cluster, []), list[Landing])
             found.routes.append(Router(site, project, changes, standing).route(remembered))
-        found.locks.add(f"cluster:{cluster}")
-    except Stopped:
-        raise
     except Problem as problem:
-        if olds:
-            found.sections.append(Section(f"NO BRIDGE in {code(cluster)}", text=problem.text, tone="danger"))
-            found.blocked.append(f"I cannot work out how to move the pods in {code(cluster)}.")
-        elif left.pop(cluster, None) is not None:
-            text = f"An earlier apply left a bridge in {code(cluster)}, and I cannot look at it. {problem.text}"
-            found.sections.append(Section(text=text, tone="warning"))
+        return problem
+    found.locks.add(f"cluster:{cluster}")
     return True
 
 
@@ -134,7 +138,7 @@ def _extended(card: Preview, found: _Findings, request: Request) -> Preview:
         facts=(*card.facts, f"{count(moving, 'pod')} to move") if moving else card.facts,
         sections=(*card.sections[:after], *news, *card.sections[after:]),
         steps=tuple(_steps(found.routes, applies=not card.nothing_to_do)),
-        point_of_no_return="the apply. Until then, Roll back undoes it all."
+        point_of_no_return="the apply. Roll back works until then."
         if crossings and all(each.reversible for each in crossings)
         else "",
         destructive=card.destructive or bool(crossings),
@@ -148,8 +152,6 @@ def _extended(card: Preview, found: _Findings, request: Request) -> Preview:
 
 
 def _sections(route: Route) -> Iterator[Section]:
-    from bot.flows.pool_site import worst_first
-
     crossing, [first, *later] = route.crossing, route.checks
     sections = [*first.sections, *(Section(text=caution, tone="warning") for caution in route.cautions)]
     for section in (section for check in later for section in check.sections if section not in first.sections):
@@ -158,23 +160,25 @@ def _sections(route: Route) -> Iterator[Section]:
         if landing.grow_to:
             heading = f"The pods need {count(landing.grow_to, 'node')}, and Terraform creates {landing.planned}"
             sections.append(Section(heading, text=f"I grow {landing} first. {landing.drift}", tone="warning"))
-    yield from worst_first(*sections)
+    yield from (section for section in sections if section.tone == "danger")
+    if not any(check.blocked for check in route.checks):
+        yield _the_way_across(route)
+    yield from (section for section in sections if section.tone != "danger")
 
-    bridges, pods = names(bridge.name for bridge in crossing.bridges), count(route.checks[-1].pods, "pod")
-    if any(check.blocked for check in route.checks):
-        return
+
+def _the_way_across(route: Route) -> Section:
+    crossing, pods = route.crossing, route.checks[-1].pods
     if route.standing:
         text = f"An earlier apply left {names(route.standing)} standing. This one carries on from there."
-        yield Section(f"BRIDGE in {code(crossing.cluster)}: carrying on", text=text, tone="advice")
-    elif crossing.bridges:
+    elif bridges := names(bridge.name for bridge in crossing.bridges):
         text = (
-            f"The {pods} will wait on a temporary copy, {bridges}, while Terraform does its work, and then move "
-            "to the new pool. So each moves twice, and the nodes are empty when they are deleted."
+            f"I move the {count(pods, 'pod')} out of the way first, to the temporary {bridges}, and on to the new pool "
+            "afterwards. So each moves twice, and Terraform deletes only empty nodes."
         )
-        yield Section(f"BRIDGE in {code(crossing.cluster)}", text=text, tone="advice")
     else:
-        text = f"The {pods} will move to the cluster's other nodes first." if first.pods else "No pod has to move."
-        yield Section(f"DRAIN {names(crossing.leaving)} before the apply", text=text, tone="advice")
+        text = f"I move the {count(pods, 'pod')} to the cluster's other nodes first." if pods else "No pod has to move."
+        return Section(f"DRAIN {names(crossing.leaving)} before the apply", text=text, tone="advice")
+    return Section(f"BRIDGE in {code(crossing.cluster)}", text=text, tone="advice")
 
 
 def _steps(routes: Sequence[Route], applies: bool) -> Iterator[str]:
@@ -186,6 +190,7 @@ def _steps(routes: Sequence[Route], applies: bool) -> Iterator[str]:
         if route.crossing.leaving:
             yield f"Cordon every node of {names(route.crossing.leaving)}"
             yield from route.checks[0].steps
+            yield route.soak_step(route.crossing.leaving)
     if routes and applies:
         yield "Apply this plan, untouched"
     for route in routes:
@@ -196,8 +201,8 @@ def _steps(routes: Sequence[Route], applies: bool) -> Iterator[str]:
                 else (f"Wait until the nodes of {landing} are Ready")
             )
         if bridges := names(bridge.name for bridge in route.crossing.bridges):
-            yield f"Move the pods off {bridges}, as gently"
-            yield f"Check that the workloads are Ready, and delete {bridges}"
+            yield f"Move the pods off {bridges} in the same way, and check them again"
+            yield f"Delete {bridges}"
 
 
 def _without_bridge(request: Request) -> Offer:

@@ -3,8 +3,8 @@
 import hashlib
 import itertools
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -61,9 +61,10 @@ class Route:
     crossing: Crossing
     standing: list[str]
     """The bridges that an earlier apply left."""
-    checks: list[Preflight] = field(default_factory=list)
+    checks: list[Preflight]
     """Of the move before the apply and the one after, where there is one."""
-    cautions: list[str] = field(default_factory=list)
+    cautions: list[str]
+    soak_step: Callable[[Iterable[str]], str]
 
 
 def standing_bridges(pools: Pools, project: str) -> list[Pool]:
@@ -116,7 +117,7 @@ class Router:
         consent = sorted({line for check in checks for line in check.consent})
         reversible = bool(self._leaving) and all(map(site.alive, self._standing))
         crossing = Crossing(site.name, self._leaving, bridges, landings, consent, reversible)
-        return Route(crossing, [pool.name for pool in self._standing.values()], checks, self._cautions)
+        return Route(crossing, [pool.name for pool in self._standing.values()], checks, self._cautions, site.soak_step)
 
     def _copy(self, old: str, name: str, size: int, fingerprint: str = "") -> Copy:
         return Copy(old, name, Changes(), size, fingerprint, {_FOR: old, _PROJECT: _as_mark(self._project)})

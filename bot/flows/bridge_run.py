@@ -49,6 +49,8 @@ class _Run:
         self._only_onward()
         if self.job.recall(_ROLLING_BACK):
             return self._back()
+        if self.job.control() is Control.ROLL_BACK:
+            self.job.say("It is too late to roll back: the apply has begun.")
         receipt = Receipt("done", "Terraform had nothing left to do.")
         if self.preview.payload["applies"]:
             self.job.report(Progress("Applying"))
@@ -80,8 +82,8 @@ class _Run:
             self.job.say(f"Cordoning {names(crossing.leaving)} and moving the pods.")
             site.shield(*crossing.leaving)  # emptied nodes would be scaled away, and with them the way back
             site.empty(crossing.leaving, crossing.consent, onto=[bridge.name for bridge in crossing.bridges])
-        if legs:
-            max((site for site, _ in legs), key=lambda site: site.settings.soak_seconds).soak()
+        for site, crossing in legs:
+            site.soak(crossing.leaving, crossing.consent)
         before = {site.name: patiently(self.job, site.pools.names) for site, _ in self.legs}
         self.job.remember(_POOLS_BEFORE, self.job.recall(_POOLS_BEFORE) or before)
         for site, crossing in legs:
@@ -99,7 +101,7 @@ class _Run:
                     site.await_ready(landing.name, landing.grow_to)
                 self.job.say(f"Moving the pods off {names(bridges)}.")
                 site.empty(bridges, crossing.consent, onto=[landing.name for landing in landings])
-                site.soak()
+                site.soak(bridges, crossing.consent)
                 self.job.remember(_LANDED, [*(self.job.recall(_LANDED) or ()), site.name])
             self._take_down(site, crossing)
 

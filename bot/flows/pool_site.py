@@ -1,9 +1,8 @@
 """The steps that a rotation and a bridge share. Each works from what it sees, so each can be taken twice."""
 
-import math
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self, cast
 
 from msgspec import Struct
@@ -20,7 +19,7 @@ from bot.kube.pacing import Pacing
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import NODES
 from bot.kube.tally import Moved
-from bot.kube.waiting import Unwinding, checkpoint, patiently, rest, wait_for, wait_for_nodes
+from bot.kube.waiting import Unwinding, checkpoint, patiently, wait_for, wait_for_nodes
 from bot.model import Control, Job, Problem, Progress, Section
 from bot.wording import code, count, duration, names
 
@@ -29,10 +28,6 @@ ONWARD = (Control.PAUSE, Control.STOP)
 _CLOUD_SECONDS = 30 * 60
 # Nodes that belong to no pool by design.
 _POOLLESS = {"karpenter.sh/nodepool", "eks.amazonaws.com/compute-type"}
-
-
-def worst_first(*sections: Section) -> tuple[Section, ...]:
-    return tuple(sorted(sections, key=lambda section: (section.tone != "danger", section.tone != "warning")))
 
 
 def lowest_counts(job: Job) -> tuple[Section, ...]:
@@ -85,6 +80,12 @@ class Site:
     def alive(self, name: str) -> Pool | None:
         pool = self.pools.get(name)
         return pool if pool and pool.state != "deleting" else None
+
+    def soak_step(self, pools: Iterable[str]) -> str:
+        """`soak` and `confirm_empty`, for a card."""
+        seconds = self.settings.soak_seconds
+        ready = f"have stayed Ready for {duration(seconds)}" if seconds else "are Ready"
+        return f"Check that the workloads {ready}, and that no pod is left on {names(pools)}"
 
     def look(self, name: str) -> Pool | None:
         """`alive`, for a job under way: it pauses on trouble, and answers even after Stop or Roll back."""
@@ -153,17 +154,13 @@ class Site:
 
     def empty(self, pools: Sequence[str], consent: Iterable[str], onto: Sequence[str] = ()) -> None:
         phase = f"Moving pods to {names(onto)}" if onto else f"Moving pods off {names(pools)}"
-        self._move(pools, consent, onto, phase)
+        self._move(pools, consent, phase, onto)
 
-    def soak(self) -> None:
-        """A workload that fails soon after it starts should do so while the old nodes are still there."""
-        seconds = self.settings.soak_seconds
-        end = time.monotonic() + seconds
-        while (left := end - time.monotonic()) > 0:
-            phase = f"Soaking for {duration(seconds)} before anything is deleted"
-            self.job.report(Progress(phase, int(seconds - left), math.ceil(seconds), controls=self.controls))
-            rest(self.job, min(left, 5))
-            checkpoint(self.job)
+    def soak(self, pools: Sequence[str], consent: Iterable[str]) -> None:
+        """A workload that fails soon after it starts should do so while these emptied pools are still there."""
+        if seconds := self.settings.soak_seconds:
+            phase = f"Soaking until the pods have stayed Ready for {duration(seconds)}"
+            self._move(pools, consent, phase, settle=seconds)
 
     def confirm_empty(self, pools: Sequence[str], consent: Iterable[str]) -> None:
         """From a fresh reading: nothing runs on these pools, and what has left them is Ready."""
@@ -173,7 +170,7 @@ class Site:
             return " ".join(filter(None, (self.unaccounted(p, nodes) for n in pools if (p := self.alive(n)))))
 
         self._wait(f"Checking that {names(pools)} can go", doubt, seconds=self.settings.stall_seconds)
-        self._move(pools, consent, (), f"Checking that {names(pools)} can go")
+        self._move(pools, consent, f"Checking that {names(pools)} can go")
         checkpoint(self.job)
 
     def start_deleting(self, name: str, consent: Iterable[str], deleting: Callable[[], None] = lambda: None) -> None:
@@ -229,10 +226,14 @@ class Site:
             return f"I could not tidy up, so nodes may still be cordoned. {problem.text}"
         return ""
 
-    def _move(self, pools: Sequence[str], consent: Iterable[str], onto: Sequence[str], phase: str) -> None:
+    def _move(
+        self, pools: Sequence[str], consent: Iterable[str], phase: str, onto: Sequence[str] = (), settle: float = 0
+    ) -> None:
+        self._at_work = True
+        pacing = replace(self.pacing, settle=max(settle, self.pacing.settle))
         receivers = self.nodes(*onto) if onto else None
-        old, self._at_work = self.nodes(*pools), True
-        move(self.api, self.job, old, set(consent), self.pacing, onto=receivers, phase=phase, controls=self.controls)
+        old = self.nodes(*pools)
+        move(self.api, self.job, old, set(consent), pacing, onto=receivers, phase=phase, controls=self.controls)
 
     def _wait(self, phase: str, missing: Callable[[], str], seconds: float = _CLOUD_SECONDS) -> None:
         def attempt() -> str:

@@ -70,12 +70,12 @@ class _Run:
             site.empty([rotation.old], rotation.consent, onto=[rotation.new])
             self.job.say(f"{self.old} is empty.")
             if not rotation.keep:
-                site.soak()
+                site.soak([rotation.old], rotation.consent)
             self.job.remember(_SOAKED, True)
         if rotation.keep:
             site.confirm_empty([rotation.old], rotation.consent)
             patiently(self.job, lambda: marks.unshield(site.api, self.job))
-            text = f"{self._moved} {self.old} is empty and cordoned, and was not deleted. {rotation.afterwards}"
+            text = f"{self._moved} It stays, empty and cordoned, beside {self.new}. {rotation.afterwards}"
             uncordon = Offer("Uncordon", "uncordon", f"{rotation.cluster} {site.nodes(rotation.old)}")
             return self._receipt("done", text, uncordon)
         site.start_deleting(rotation.old, rotation.consent, lambda: self.job.remember(_DELETING, True))
@@ -86,7 +86,7 @@ class _Run:
         self.site.await_gone(self.rotation.old)
         self.site.reopen()
         if self.job.recall(_DELETING):
-            return self._receipt("done", f"{self._moved} {self.old} is deleted.")
+            return self._receipt("done", f"{self._moved} It is deleted, and {self.new} has taken its place.")
         return self._receipt(
             "failed", f"Someone else deleted {self.old} before I had finished, so check its workloads. {self._moved}"
         )
@@ -102,6 +102,8 @@ class _Run:
             return self._receipt("rolled_back", text)
         if site.owns(rotation.copy) if rotation.copy else site.look(rotation.new):
             site.empty([rotation.new], rotation.consent, onto=[rotation.old])
+        if not site.look(rotation.old):
+            raise Problem(f"{self.old} went away during the roll back, so I keep {self.new}.")
         if rotation.copy:
             site.delete(rotation.copy, rotation.consent)
         site.reopen()
@@ -136,7 +138,7 @@ class _Run:
         moved = Moved.recalled(self.job).legs.get(str(self.site.nodes(self.rotation.old)), 0)
         if not self.job.recall(_SOAKED):
             return f"Some pods may have moved to {self.new}, and stay there." if moved else "No pod has moved."
-        return f"Moved {count(moved, 'pod')} to {self.new}."
+        return f"Moved {count(moved, 'pod')} off {self.old}."
 
     def _receipt(self, outcome: Outcome, text: str, *offers: Offer) -> Receipt:
         return Receipt(outcome, text.strip(), lowest_counts(self.job), offers)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from bot.clouds.pools import OURS, Changes, Pool
 from bot.flows.pool_room import Imagined
-from bot.flows.pool_site import REVERSIBLE, Copy, Site, worst_first
+from bot.flows.pool_site import REVERSIBLE, Copy, Site
 from bot.flows.rotate import Rotation
 from bot.flows.rotate_owners import Owners, owners_of
 from bot.flows.rotate_terraform import through_terraform
@@ -19,7 +19,7 @@ from bot.kube.objects import Node
 from bot.kube.preflight import Preflight, preflight
 from bot.kube.survey import Survey, survey
 from bot.model import Job, Preview, Problem, Progress, Request, Section
-from bot.wording import code, count, did_you_mean, duration, names
+from bot.wording import code, count, did_you_mean, names
 
 _COPY_OF, _SETTINGS = f"{OURS}copy-of", f"{OURS}settings"
 
@@ -63,10 +63,10 @@ def preview(request: Request, job: Job) -> Preview:
     # The autoscaler changes a pool's size all day, and the copy takes whatever it is by then.
     agreed = replace(rotation, copy=target.copy and replace(target.copy, size=0), afterwards="")
     return Preview(
-        facts=(f"to {target.name}", *found.facts[:2]),
-        sections=worst_first(*found.sections, *_kept(owners, target), *target.sections),
+        facts=(f"to {target.name}", *found.facts[:2], *(f"moving takes {each}" for each in found.facts[2:])),
+        sections=(*found.sections, *_kept(owners, target), *target.sections),
         steps=tuple(_steps(rotation, target, found, site)),
-        point_of_no_return="" if rotation.keep else f"deleting {code(old.name)}. Until then, Roll back undoes it all.",
+        point_of_no_return="" if rotation.keep else f"deleting {code(old.name)}. Roll back works until then.",
         footnotes=(*found.footnotes, owners.footnote),
         digest=hashlib.sha256(msgspec.json.encode([agreed, old.path, asked["pace"], asked["settle"]])).hexdigest(),
         locks=(request.target,),
@@ -146,8 +146,8 @@ def _copied(site: Site, old: Pool, changes: Changes, seen: Survey) -> _Target:
         copy,
         imagined.nodes(seen, size - sum(node.ready and not node.cordoned for node in there.among(seen.nodes)), name),
         (
-            Section(f"{verb} {code(name)} ({origin})", blueprint.diff),
             *(Section(text=caution, tone="warning") for caution in cautions),
+            Section(f"{verb} {code(name)} ({origin})", blueprint.diff),
         ),
     )
 
@@ -177,13 +177,12 @@ def _kept(owners: Owners, target: _Target) -> Iterator[Section]:
 
 
 def _steps(rotation: Rotation, target: _Target, found: Preflight, site: Site) -> Iterator[str]:
-    old, soak = code(rotation.old), site.settings.soak_seconds
+    old = code(rotation.old)
     yield target.step
     yield f"Cordon every node of {old}, and keep the autoscaler from shrinking either pool"
     yield from found.steps
     if rotation.keep:
         yield f"Check that {old} is empty and the workloads are Ready, and leave it cordoned"
     else:
-        check = f"that {old} is empty and the workloads are Ready"
-        yield f"Soak for {duration(soak)}, then check {check}" if soak else f"Check {check}"
+        yield site.soak_step([rotation.old])
         yield f"Delete {old}"

@@ -17,9 +17,7 @@ def through_terraform(owners: Owners, changes: Changes, site: Site) -> Preview:
     heading = f"Terraform manages {code(owners.pool.name)}, as {code(address)} in project {code(project)}"
     plan = f"{project} replace={address}"
     typed = code(f"{site.job.config.slash('plan')} {plan}")
-    bridge = (
-        "Its pods cross a temporary pool while Terraform replaces this one, so no replica is lost and nothing drifts."
-    )
+    bridge = "Its pods cross a temporary pool while Terraform replaces this one, as gently as here, and nothing drifts."
     if changes == Changes():
         section = Section(heading, text=f"Rotate it with {typed}. {bridge}", tone="advice")
         blocked, offer = "Deleting it here would go behind Terraform's back.", "Plan the replacement"

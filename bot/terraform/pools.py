@@ -164,7 +164,7 @@ def destroyed_cluster(plan: Plan, place: Place) -> str | None:
 
 
 def destroyed_ground(plan: Plan, pool: PoolSide) -> list[str]:
-    """The addresses of what the plan destroys that a copy of this pool would need."""
+    """What the plan destroys that a copy of this pool would need."""
     needs = {text for path in _STANDS_ON for text in _texts(at(pool.values, *path))}
     needs.add(str(pool.values.get("node_role_arn")).rpartition("/")[2])  # a policy attachment has the role's name
     for template in plan.resources("aws_launch_template"):
@@ -174,7 +174,8 @@ def destroyed_ground(plan: Plan, pool: PoolSide) -> list[str]:
     def needed(change: Change) -> bool:
         return any(text in needs for attribute in _GROUND[change.type] for text in _texts(change.before.get(attribute)))
 
-    return [change.address for change in plan.changing(*_GROUND) if change.destroys and needed(change)]
+    own_range = ["its own pod range"] if at(pool.values, "network_config", "create_pod_range") is True else []
+    return own_range + [change.address for change in plan.changing(*_GROUND) if change.destroys and needed(change)]
 
 
 def pools_in_state(state: Mapping[str, Any]) -> Iterator[tuple[str, str, bool]]:

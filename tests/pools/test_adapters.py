@@ -49,6 +49,13 @@ def test_an_eks_token_opens_only_its_own_cluster(eks):
     assert not other.accepts(token)
 
 
+def test_an_expired_eks_token_has_a_fresh_successor(eks):
+    token = cluster_endpoint(eks.config(), "prod").token
+    first, eks.managed.token_seconds = token(), 1
+    wait_until(lambda: not eks.managed.accepts(first), "the token to expire")
+    wait_until(lambda: eks.managed.accepts(token()), "a fresh token", seconds=10)
+
+
 def test_a_service_account_gets_a_new_token_each_time(gke, tmp_path, monkeypatch):
     key = trustme.CA(key_type=trustme.KeyType.RSA).private_key_pem.bytes().decode()
     account = {"type": "service_account", "client_email": "bot@acme.test", "private_key": key, "project_id": "acme"}

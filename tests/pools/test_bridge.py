@@ -56,6 +56,23 @@ def test_a_stale_plan_that_is_then_withdrawn_brings_the_pods_back(gke, project):
     assert (list(gke.pools), len(gke.pods("workers")), witness.dipped) == (["workers"], SHOP, {})
 
 
+def test_a_worker_that_dies_in_the_apply_leaves_the_pods_on_the_bridge_for_the_next_plan(gke, project):
+    gke.with_shop()
+    project.commit(pool(nodes=4))
+    job = project.job()
+    remember = job.remember
+    # The apply ends, as one that outlives its worker does, but nobody is left to note it.
+    job.remember = lambda key, value: crash() if key == "apply.receipt" else remember(key, value)
+    with gke.cluster.witness() as witness:
+        with pytest.raises(Crash):
+            job.run(PLAN, "data")
+        job.remember = remember
+        assert project.keep(job.execute()).outcome == "interrupted"
+        assert len(gke.pods("workers-bridge")) == SHOP
+        assert project.job().run(PLAN, "data").outcome == "done"
+    assert (list(gke.pools), len(gke.nodes("workers")), witness.dipped, gke.leftovers()) == (["workers"], 4, {}, [])
+
+
 def test_roll_back_before_the_apply_takes_the_bridge_down(gke, project):
     gke.with_shop()
     project.commit(pool(nodes=4))

@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from bot.model import Control, Problem
+from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import deployment, node
 from commands.rotate_pool import COMMAND
 from tests.localjob import Crash, text_of
@@ -37,7 +38,7 @@ def test_a_rotation_loses_no_replica_and_needs_only_the_shipped_rights(cloud, jo
     job = job_in(cloud, on_report=once("Moving pods", note_shields))
     with cloud.cluster.witness() as witness:
         receipt = job.run(COMMAND, f"prod workers type={cloud.other}")
-    assert receipt.text == f"Moved {SHOP} pods to `workers-v2`. `workers` is deleted."
+    assert receipt.text == f"Moved {SHOP} pods off `workers`. It is deleted, and `workers-v2` has taken its place."
     assert "shop/checkout  1 of 1" in text_of(receipt)
     assert (witness.dipped, list(cloud.pools), cloud.leftovers()) == ({}, ["workers-v2"], [])
     assert cloud.pools["workers-v2"].machines.kind == cloud.other
@@ -125,6 +126,16 @@ def test_roll_back_is_too_late_once_the_old_pool_is_going(eks, job_in):
     assert job.run(COMMAND, "prod workers").outcome == "done"
     assert list(eks.pools) == ["workers-v2"]
     assert Control.ROLL_BACK not in job.reports[-1].controls
+
+
+def test_a_pod_that_fails_during_the_soak_keeps_the_old_pool(eks, job_in):
+    eks.add_pool("workers")
+    eks.cluster.run(deployment("fragile", 1))
+    fail = once("Soaking", lambda: eks.cluster.kubelet.report(eks.pods("workers-v2")[0], running(ready=False)))
+    job = job_in(eks, on_report=fail, soak_seconds=1, stall_seconds=4)
+    receipt = job.run(COMMAND, "prod workers")
+    assert "`shop/fragile` has 0 of 1 Ready" in job.holds[0]
+    assert (receipt.outcome, list(eks.pools)) == ("stopped", ["workers", "workers-v2"])
 
 
 def test_pause_holds_the_delete(eks, job_in):

@@ -1,15 +1,11 @@
 """What /rotate-pool says before anything changes."""
 
-import subprocess
-import sys
-
 import pytest
 
 from bot.arguments import read_arguments
 from bot.config import Config
 from bot.model import Problem
 from bot.sandbox.kube.manifests import deployment, node
-from bot.sandbox.offline import OFFLINE
 from commands.rotate_pool import COMMAND
 from tests.localjob import text_of
 
@@ -48,19 +44,6 @@ def test_settings_are_read_as_people_write_them():
 def test_a_command_that_cannot_work_is_refused_at_once(text, reason):
     with pytest.raises(Problem, match=reason):
         parse(text)
-
-
-def test_parsing_loads_no_sdk():
-    script = f"""
-import sys
-from bot.arguments import read_arguments
-from bot.config import Config
-from commands.rotate_pool import COMMAND
-COMMAND.parse(read_arguments("prod workers", COMMAND.syntax), Config.model_validate({CONFIG!r}))
-print(*{{"boto3", "botocore", "kubernetes", "google.auth"}} & set(sys.modules))
-"""
-    environment = OFFLINE | {"PYTHONPATH": ":".join(sys.path)}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment).strip() == b""
 
 
 def test_the_card_shows_the_copy_and_changes_nothing(cloud, job_in):

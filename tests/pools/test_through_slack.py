@@ -71,7 +71,7 @@ def test_the_same_plan_without_the_bridge_is_an_outage(bot_in, request, name, pr
 
 def test_a_worker_killed_in_each_phase_still_finishes_with_one_new_pool(bot_in, eks):
     eks.with_shop()
-    bot = bot_in(eks, soak_seconds=2)
+    bot = bot_in(eks, soak_seconds=3600)
     bot.launch()
     card = bot.ask("/rotate-pool prod workers pace=2")
 
@@ -97,6 +97,7 @@ def test_a_worker_killed_in_each_phase_still_finishes_with_one_new_pool(bot_in, 
         bot.start("worker")
         bot.hear(card, "Soaking")
         bot.kill("worker")
+        bot.configure(bot.config | eks.settings(soak_seconds=0))
         bot.start("worker")
         kill_when(lambda: eks.delete in eks.door.calls, "the last check")
         eks.door.refuse(eks.delete, 500, times=0)

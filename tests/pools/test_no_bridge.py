@@ -1,0 +1,114 @@
+"""Plans that get no bridge say so plainly, and ask no cloud."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bot.arguments import read_arguments
+from bot.config import Config
+from bot.flows.bridge_card import with_bridge
+from bot.model import Preview
+from bot.sandbox.offline import OFFLINE
+from bot.sandbox.repository import Repository
+from bot.sandbox.stack import offline_environment
+from bot.terraform.pools import pools_in_state
+from bot.terraform.reading.plan import Plan
+from commands.plan import COMMAND
+from tests.localjob import LocalJob, text_of
+
+SETTINGS = {
+    "accounts": {"main": {"provider": "aws", "region": "us-east-1"}},
+    "clusters": {"prod": {"provider": "eks", "account": "main", "name": "prod-1"}},
+    "projects": {"web": {"repo": "unused"}},
+}
+ARN = "arn:aws:eks:us-east-1:123456789012:nodegroup/prod-1/workers"
+GROUP = {
+    "arn": f"{ARN}/0000",
+    "cluster_name": "prod-1",
+    "node_group_name": "workers",
+    "node_role_arn": "arn:aws:iam::123456789012:role/nodes",
+    "subnet_ids": ["subnet-0a"],
+    "launch_template": [{"id": "lt-1"}],
+}
+TEMPLATE = {"id": "lt-1", "vpc_security_group_ids": ["sg-1"]}
+
+
+def row(kind, actions, values):
+    change = {"actions": actions, "before": values, "after": None if actions == ["delete"] else values}
+    return {"address": f"{kind}.it", "mode": "managed", "type": kind, "name": "it", "change": change}
+
+
+@pytest.fixture
+def card_for(tmp_path, monkeypatch):
+    for name, value in OFFLINE.items():
+        monkeypatch.setenv(name, value)
+
+    def make(*others, text="web", group=GROUP):
+        rows = [row("aws_eks_node_group", ["delete", "create"], group), row("aws_launch_template", ["no-op"], TEMPLATE)]
+        plan = Plan(json.dumps({"format_version": "1.2", "resource_changes": [*rows, *others]}).encode())
+        job = LocalJob(Config.model_validate(SETTINGS), tmp_path)
+        request = COMMAND.parse(read_arguments(text, COMMAND.syntax), job.config)
+        return with_bridge(Preview(facts=(), locks=request.locks), plan, request, job)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("aws_subnet", {"id": "subnet-0a"}),
+        ("aws_iam_role", {"arn": GROUP["node_role_arn"]}),
+        ("aws_iam_role_policy_attachment", {"role": "nodes"}),
+        ("aws_security_group", {"id": "sg-1"}),
+        ("aws_eks_cluster", {"name": "prod-1"}),
+    ],
+)
+def test_the_card_names_what_a_bridge_would_have_stood_on(card_for, kind, values):
+    card = card_for(row(kind, ["delete"], values), row("aws_key_pair", ["delete"], {"key_name": "unrelated"}))
+    [section] = card.sections
+    assert section.tone == "danger" and section.heading.startswith("NO BRIDGE: the plan also destroys")
+    assert f"`{kind}.it`" in section.heading and "aws_key_pair" not in section.heading
+    assert not card.steps
+
+
+def test_a_cluster_of_the_same_name_in_another_region_is_not_the_configured_one(card_for):
+    card = card_for(group=GROUP | {"arn": GROUP["arn"].replace("us-east-1", "eu-west-1")})
+    assert "NO BRIDGE: the cluster `prod-1` is not in my config" in text_of(card)
+    assert card.locks == ("project:web",)
+
+
+def test_going_without_a_bridge_still_needs_the_clusters_approvers(card_for):
+    card = card_for(text="web bridge=no")
+    assert "go down with their nodes" in text_of(card)
+    assert card.locks == ("project:web", "cluster:prod")
+
+
+def test_a_state_gives_each_pool_with_its_account_and_address():
+    cluster = {"id": "projects/p/locations/l/clusters/c", "node_pool": [{"name": "inline"}]}
+    own = {"module": "module.eks", "type": "aws_eks_node_group", "instances": [{"index_key": "a", "attributes": GROUP}]}
+    listing = {"type": "google_container_cluster", "instances": [{"attributes": cluster}]}
+    resources = [{"mode": "managed", "name": "it"} | each for each in (own, listing, own | {"mode": "data"})]
+    assert list(pools_in_state({"resources": resources})) == [
+        (ARN, 'module.eks.aws_eks_node_group.it["a"]', True),
+        ("projects/p/locations/l/clusters/c/nodePools/inline", "google_container_cluster.it", False),
+    ]
+
+
+def test_parsing_and_a_plan_that_touches_no_pool_load_no_sdk(tmp_path):
+    environment = offline_environment(tmp_path) | {"PYTHONPATH": ":".join(sys.path)}
+    repo = Repository(tmp_path / "infra", environment)
+    repo.commit({"main.tf": 'resource "terraform_data" "it" {}'})
+    script = f"""
+import pathlib, sys
+from bot.arguments import read_arguments
+from bot.config import Config
+from commands import plan, rotate_pool
+from tests.localjob import LocalJob
+config = Config.model_validate({SETTINGS | {"projects": {"web": {"repo": str(repo.path)}}}!r})
+rotate_pool.COMMAND.parse(read_arguments("prod workers", rotate_pool.COMMAND.syntax), config)
+print(LocalJob(config, pathlib.Path.cwd()).run(plan.COMMAND, "web").outcome)
+print(*{{"botocore", "kubernetes", "google.auth"}} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=tmp_path).split() == [b"done"]
