@@ -81,7 +81,7 @@ def test_a_form_starts_a_plan_and_the_home_tab_leads_an_approver_to_it():
         expect(channel.message("needs 2 keys")).to_contain_text("replacement was requested")
 
         channel.be("Approver")
-        page.get_by_role("button", name="secondkey").click()
+        page.get_by_role("button", name="secondkey", exact=True).click()
         home = page.get_by_role("region", name="Home")
         expect(home).to_contain_text("Waiting for your key (1)")
         home.get_by_role("link", name="#1").click()

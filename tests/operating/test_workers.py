@@ -59,7 +59,7 @@ def test_retiring_a_dead_worker_interrupts_its_apply_and_frees_the_target(bot, a
     bot.see(applying, f"secondkey retire {worker}")
     assert "gave 1 job back" in bot.cli("retire", worker).stdout
     bot.see(applying, "*Interrupted.*")
-    bot.ask("/plan web")
+    bot.ask("/plan web", "main@")
     assert (tmp_path / "starts").read_text() == "started\n"
 
 
@@ -77,7 +77,7 @@ def test_a_lost_database_is_on_the_card_and_the_job_still_ends_truly(bot, applyi
 def test_three_workers_never_run_two_jobs_on_one_target_though_one_is_killed(bot, tmp_path):
     names = [f"p{number}" for number in range(TARGETS)]
     for name in names:
-        alone = f"mkdir {tmp_path}/{name}.busy || echo {name} >> {tmp_path}/overlaps; sleep 0.2; rmdir {tmp_path}/{name}.busy"
+        alone = f"cd {tmp_path}; mkdir {name}.busy || echo {name} >> overlaps; sleep 0.2; rmdir {name}.busy"
         bot.project(running(f"echo ${{self.id}} >> {tmp_path}/applies; {alone}"), name)
     bot.launch()
     start_elsewhere(bot, "worker 2")

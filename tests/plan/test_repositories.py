@@ -25,7 +25,7 @@ def test_a_terragrunt_unit_is_planned_applied_and_stopped(bot, tmp_path):
     units = {
         "live/web/terragrunt.hcl": UNIT % ("small", bot.state_file()),
         "live/stateless/terragrunt.hcl": UNIT % ("small", "here.tfstate"),
-        "live/broken/terragrunt.hcl": "inputs = { a = local.nope }",
+        "live/broken/terragrunt.hcl": 'inputs = { a = local.nope, b = "CANARY" }',
     }
     bot.repo.commit(units | {"module/main.tf": module})
     bot.environment["PATH"] += os.pathsep + str(installed("terragrunt") / "bin")
@@ -42,7 +42,9 @@ def test_a_terragrunt_unit_is_planned_applied_and_stopped(bot, tmp_path):
     bot.press(REQUESTER, card, "Stop")
     assert "Not finished: `terraform_data.job`" in bot.see(card, "*Stopped*", seconds=12).content
     assert "Give it a `remote_state` block" in bot.ask("/plan stateless", "*Failed.*").content
-    assert "Unknown variable" in bot.ask("/plan broken", "*Failed.*").content
+    broken = bot.ask("/plan broken", "*Failed.*").content
+    assert "Error: Unsupported attribute" in broken
+    assert "CANARY" not in broken
 
 
 def test_a_wrong_version_or_a_remote_backend_is_refused_by_name(bot):

@@ -46,14 +46,14 @@ def diagnostics(result: Exit, severity: str = "error") -> list[Diagnostic]:
 
 def _from_text(text: str) -> list[Diagnostic]:
     """Commands without `-json` print their errors as text, with the same snippets."""
+    # Terragrunt puts a time and a level before each line of its own.
+    text = re.sub(r"^[\d:.]{12} (?:ERROR  |[A-Z]+ .*\n?)", "", text, flags=re.M)
     found = []
     for block in re.split(r"^Error: ", text, flags=re.M)[1:]:
         summary, _, rest = block.partition("\n")
         place = re.search(r"^  on (.+ line \d+)", rest, re.M)
         prose = [line for line in rest.splitlines() if not re.match(r"  (on|with) |\s*\d+:|\s+[├│]", line)]
         found.append(Diagnostic(summary, "\n".join(prose).strip(), place[1] if place else ""))
-    logged = re.findall(r"^[\d:.]+ ERROR +(.+(?:\n(?![\d:.]+ [A-Z]+ )(?!\s*\d+:).*)*)", text, re.M)  # Terragrunt's own
-    found = found or [Diagnostic(*map(str.strip, entry.split("\n", 1))) for entry in logged[:3]]
     # With no `Error:` in it, only the first line is safe: Terraform prints the whole state when it cannot save it.
     return found or [Diagnostic(line) for line in text.strip().splitlines()[:1]]
 
