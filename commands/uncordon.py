@@ -27,4 +27,5 @@ COMMAND = Command(
     preview=preview,
     execute=execute,
     listed=False,
+    home_verb=True,
 )

@@ -20,7 +20,7 @@ ACCESS = {"requesters": [REQUESTER, "S0SRE"], "approvers": ["S0SRE"], "channels"
 
 
 class Bot(Stack):
-    def __init__(self, directory, http=False, providers=(), channels=()):
+    def __init__(self, directory, http=False, providers=(), channels=(), quiet=False):
         people = [Person(id, id.title()) for id in (REQUESTER, APPROVER, OTHER_APPROVER, STRANGER, *CROWD)]
         slack = Slack(
             people=[*people, Person(OUTSIDER, "Outsider", team="T0ELSEWHERE")],
@@ -31,6 +31,7 @@ class Bot(Stack):
         environment = offline_environment(directory, *providers)
         super().__init__(directory, slack.__enter__(), environment, http)
         self.repo = Repository(directory / "infra", environment)
+        self.quiet = quiet
         self.config = {"access": dict(ACCESS), "projects": {}}
 
     def __enter__(self):
@@ -39,7 +40,8 @@ class Bot(Stack):
     def __exit__(self, *_):
         self.lose_machine(*self.processes)
         self.slack.__exit__(None, None, None)
-        print(self.log.read_text() if self.log.exists() else "")
+        if self.log.exists() and not self.quiet:
+            print(self.log.read_text())
 
     def lose_machine(self, *names):
         """Kill these processes, and all that they started."""
