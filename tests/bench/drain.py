@@ -84,7 +84,7 @@ def run():
 
 @contextmanager
 def bot_for(cluster):
-    with tempfile.TemporaryDirectory() as directory, Bot(Path(directory)) as bot:
+    with tempfile.TemporaryDirectory() as directory, Bot(Path(directory), quiet=True) as bot:
         bot.launch(clusters={"prod": {"provider": "kubeconfig", "kubeconfig": str(cluster.kubeconfig)}})
         bot.ask("/drain prod no-such-node", until="has no node")  # until the worker is up
         yield bot

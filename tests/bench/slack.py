@@ -1,0 +1,145 @@
+"""How quickly the bot answers in Slack, idle and under load."""
+
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median, quantiles
+
+import psutil
+from msgspec.structs import replace
+
+from bot.approvals.tickets import State
+from bot.sandbox.stack import wait_until
+from tests.bench import Row
+from tests.bench._measure import best_run
+from tests.harness import APPROVER, REQUESTER, Bot
+from tests.terraform_code import held_until, pool, running
+
+
+@contextmanager
+def fresh_bot(**options):
+    with tempfile.TemporaryDirectory() as directory, Bot(Path(directory), quiet=True, **options) as bot:
+        yield bot
+
+
+def timed(action):
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def run():
+    yield from starting_and_idling()
+    yield from acknowledging()
+    yield from one_job()
+    yield from a_long_history()
+
+
+def starting_and_idling():
+    python, _ = best_run([sys.executable, "-c", ""])
+    yield Row(
+        "`secondkey --help`", best_run([sys.executable, "-m", "bot", "--help"])[0], python, "bare Python", most=0.2
+    )
+    seconds, memory = best_run([sys.executable, "-c", "import dbos, slack_bolt, sqlite_utils"])
+    with fresh_bot() as bot:
+        bot.project(pool("a"))
+        bot.configure(bot.config)
+        yield Row("`serve` ready", timed(lambda: bot.start("serve")), seconds, "importing its libraries", most=2)
+        bot.start("worker")
+        bot.ask("/plan web")
+        time.sleep(3)
+        processes = {name: psutil.Process(process.pid) for name, process in bot.processes.items()}
+        for process in processes.values():
+            process.cpu_percent()
+        time.sleep(10)
+        for name, process in processes.items():
+            yield Row(
+                f"`{name}` idle, memory", process.memory_info().rss / 2**20, memory, "its libraries", "MB", most=125
+            )
+            yield Row(f"`{name}` idle, CPU", process.cpu_percent(), 100, "one core", "%", most=5)
+
+
+def acknowledging():
+    busy = 'resource "terraform_data" "a" { count = 6000 }'  # minutes of planning
+    for transport, http in (("Socket Mode", False), ("HTTP", True)):
+        with fresh_bot(http=http) as bot:
+            for name in ("web", "one", "two"):
+                bot.project(pool("a") if name == "web" else busy, name)
+            bot.launch()
+            quiet = median(bot.slack.command(REQUESTER, "/secondkey help").seconds for _ in range(10))
+            for name in ("one", "two"):
+                bot.ask(f"/plan {name}", "Planning")
+            with ThreadPoolExecutor(20) as callers:
+                acks = list(callers.map(lambda _: bot.slack.command(REQUESTER, "/plan web"), range(200)))
+            wait_until(lambda: len(bot.ledger.latest(999)) == 202, "every command to become a request")
+            assert all(ack.acked for ack in acks)
+            assert [bot.ledger.ticket(id).state for id in (1, 2)] == [State.PREVIEWING] * 2
+            p99 = quantiles([ack.seconds for ack in acks], n=100)[98]
+            what = f"p99 acknowledgement of 200 commands from 20 callers, both cores busy, {transport}"
+            yield Row(what, p99 * 1000, quiet * 1000, "one alone", "ms", most=300)
+
+
+def one_job():
+    with fresh_bot() as bot:
+        gate, log = bot.directory / "gate", bot.directory / "starts"
+        bot.project(held_until(gate, log) + running("sleep 3", "last", "depends_on = [terraform_data.job]"))
+        bot.launch()
+        starts, lines = [], []
+        for _ in range(5):
+            gate.unlink(missing_ok=True)
+            card = bot.ask("/plan web replace=terraform_data.job replace=terraform_data.last")
+            bot.press(REQUESTER, card, "Approve")
+            time.sleep(3)
+            seen = bot.log.read_text().count("-execute started")
+            started = time.perf_counter()
+            bot.press(APPROVER if "2 keys" in card.content else REQUESTER, card, "Approve")
+            wait_until(
+                lambda: bot.log.read_text().count("-execute started") > seen or "1 key" in card.content, "a start"
+            )
+            starts.append(time.perf_counter() - started)
+            bot.hear(card, "creating terraform_data.job")
+            gate.touch()
+            lines.append(timed(lambda: bot.hear(card, "creating terraform_data.last")))  # noqa: B023
+            bot.see(card, "*Done*")
+        yield Row("Last key to the job's start", max(starts[1:]) * 1000, 100, "the queue's polling", "ms", most=300)
+        yield Row("An event to its line in the thread", max(lines), 1.2, "Slack's gap between edits", most=1.5)
+
+
+def a_long_history():
+    def answers(bot):
+        def home():
+            calls = len(bot.slack.calls)
+            bot.slack.open_home(REQUESTER)
+            while not any(call.method == "views.publish" for call in bot.slack.calls[calls:]):
+                time.sleep(0.001)
+
+        def private(text):
+            told = len(bot.slack.ephemerals(REQUESTER))
+            bot.slack.command(REQUESTER, text)
+            while len(bot.slack.ephemerals(REQUESTER)) == told:
+                time.sleep(0.001)
+
+        actions = {"Home tab": home} | {
+            f"`{verb}`": lambda verb=verb: private(f"/secondkey {verb}") for verb in ("jobs", "history")
+        }
+        return {name: median(timed(action) for _ in range(25)) * 1000 for name, action in actions.items()}
+
+    with fresh_bot() as bot:
+        bot.project(pool("a"))
+        bot.launch()
+        empty = answers(bot)
+        bot.approve(bot.ask("/plan web"))
+        bot.kill()
+        done = bot.ledger.ticket(1)
+        with bot.ledger.transaction():
+            for number in range(100_000):
+                bot.ledger.add(replace(done, uid=f"past{number}"), None)
+            bot.ledger.store.write("UPDATE messages SET drawn = wanted, ts = '1.1'")
+        bot.start("serve", "worker")
+        for name, milliseconds in answers(bot).items():
+            yield Row(
+                f"{name} with 100,000 past requests", milliseconds, empty[name], "an empty ledger", "ms", most_ratio=2
+            )
