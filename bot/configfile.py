@@ -20,7 +20,7 @@ _PROVIDERS = {"aws", "gcp", "eks", "gke", "kubeconfig"}
 def read_config(path: Path, commands: Sequence[str]) -> Config:
     try:
         # Every scalar stays a string, so that a branch called `1.10` or a workspace called `no` is what was written.
-        document = YAML(typ="base").load(path.read_bytes())
+        document = YAML(typ="base").load(path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" "))
     except OSError as error:
         raise Problem(
             f"Cannot read {path}: {error.strerror}. Set SECONDKEY_CONFIG, or start from config/secondkey.example.yaml."

@@ -8,9 +8,11 @@ from bot.approvals import rules
 from bot.approvals.course import Course
 from bot.approvals.freezes import EVERYTHING, Freeze
 from bot.approvals.rules import Policy, Roster
-from bot.approvals.tickets import Key, State, Ticket
+from bot.approvals.tickets import OPEN, Key, State, Ticket
 from bot.model import Control, Problem, Receipt, Request
 from bot.wording import code
+
+MOST_OPEN_REQUESTS = 100
 
 _WHY_CLOSED = {
     State.APPROVED: "It already has its keys.",
@@ -65,6 +67,8 @@ class Gate:
                 raise _refusal(f"You are not a requester for {name}.", "Those who are:", access.requesters)
             if not policy.allows_channel(channel):
                 raise _refusal(f"Requests for {name} are not taken in this channel.", "Use", access.channels or ())
+            if sum(ticket.requester == user for ticket in self._ledger.in_state(*OPEN)) >= MOST_OPEN_REQUESTS:
+                raise Refused(f"You have {MOST_OPEN_REQUESTS} requests open, which is the limit. Close some first.")
             ticket = self._course.open(request, command, text, user, channel, delivery)
             self._course.supersede_others(ticket)
             return ticket

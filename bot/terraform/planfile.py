@@ -1,7 +1,9 @@
 """Getting plan JSON from whatever file a person has."""
 
+import io
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from bot.model import Problem
 from bot.terraform.reading.document import LARGEST
@@ -17,12 +19,21 @@ def plan_json(file: Path) -> bytes:
         if not piped and file.stat().st_size > LARGEST:
             raise _too_large()
         with sys.stdin.buffer if piped else file.open("rb") as stream:
-            data = stream.read(LARGEST + 1)
+            data = stream.read() if not piped and file.is_file() else _read_up_to_the_limit(stream)
     except OSError as error:
         raise Problem(f"Cannot read {file}: {error.strerror}.") from None
-    if len(data) > LARGEST:
-        raise _too_large()
+    except MemoryError:
+        raise Problem("This file is too large for the memory that there is. Plan a part of it.") from None
     return _show(data, None if piped else file) if data.startswith(_ZIP) else data
+
+
+def _read_up_to_the_limit(stream: BinaryIO) -> bytes:
+    held = io.BytesIO()
+    while chunk := stream.read(2**20):
+        held.write(chunk)
+        if held.tell() > LARGEST:
+            raise _too_large()
+    return held.getvalue()
 
 
 def _too_large() -> Problem:

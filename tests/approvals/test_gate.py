@@ -104,6 +104,14 @@ def test_read_only_shows_every_preview_and_takes_no_key(tmp_path):
         office.key(earlier, "U0REQ")
 
 
+def test_one_person_cannot_flood_the_queue(office):
+    for number in range(100):
+        office.ask(subject=str(number))
+    with pytest.raises(Refused, match="100 requests open"):
+        office.ask()
+    assert office.ask(user="U0REQ2").state is State.QUEUED
+
+
 def test_refusals_are_on_the_record(office):
     with pytest.raises(Refused):
         office.ask(user="U0NOBODY")

@@ -87,24 +87,25 @@ def one_job():
         gate, log = bot.directory / "gate", bot.directory / "starts"
         bot.project(held_until(gate, log) + running("sleep 3", "last", "depends_on = [terraform_data.job]"))
         bot.launch()
-        starts, lines = [], []
-        for _ in range(5):
+
+        def once():
             gate.unlink(missing_ok=True)
             card = bot.ask("/plan web replace=terraform_data.job replace=terraform_data.last")
-            bot.press(REQUESTER, card, "Approve")
+            if "needs 2 keys" in card.content:
+                bot.press(REQUESTER, card, "Approve")
             time.sleep(3)
-            seen = bot.log.read_text().count("-execute started")
-            started = time.perf_counter()
-            bot.press(APPROVER if "2 keys" in card.content else REQUESTER, card, "Approve")
-            wait_until(
-                lambda: bot.log.read_text().count("-execute started") > seen or "1 key" in card.content, "a start"
-            )
-            starts.append(time.perf_counter() - started)
+            seen, pressed = bot.log.read_text().count("-execute started"), time.perf_counter()
+            bot.press(APPROVER, card, "Approve")
+            wait_until(lambda: bot.log.read_text().count("-execute started") > seen, "the job to start")
+            start = time.perf_counter() - pressed
             bot.hear(card, "creating terraform_data.job")
             gate.touch()
-            lines.append(timed(lambda: bot.hear(card, "creating terraform_data.last")))  # noqa: B023
+            line = timed(lambda: bot.hear(card, "creating terraform_data.last"))
             bot.see(card, "*Done*")
-        yield Row("Last key to the job's start", max(starts[1:]) * 1000, 100, "the queue's polling", "ms", most=300)
+            return start, line
+
+        starts, lines = zip(*(once() for _ in range(5)), strict=True)
+        yield Row("Last key to the job's start", max(starts) * 1000, 100, "the queue's polling", "ms", most=300)
         yield Row("An event to its line in the thread", max(lines), 1.2, "Slack's gap between edits", most=1.5)
 
 

@@ -1,5 +1,6 @@
 import contextlib
 import json
+import resource
 import subprocess
 import sys
 from random import Random
@@ -80,6 +81,19 @@ def test_another_kind_of_file_gets_one_line_on_what_it_is_and_what_to_run(planne
     assert words in line
     assert "terraform show -json" in line
     assert "CANARY" not in line
+
+
+def test_past_its_limits_a_plan_is_refused_without_being_loaded(tmp_path):
+    def capped():
+        resource.setrlimit(resource.RLIMIT_AS, (400 * 2**20,) * 2)
+
+    with (tmp_path / "huge").open("wb") as huge:
+        huge.truncate(3 * 2**30)
+    deep = '{"resource_changes":[{"address":"a.b","change":{"actions":["update"],"after":%s}}]}'
+    (tmp_path / "deep").write_text(deep % ("[" * 50_000 + "]" * 50_000))
+    assert b"over 2,048 MB" in explain(tmp_path / "huge", preexec_fn=capped).stderr
+    assert b"nested" in explain(tmp_path / "deep", preexec_fn=capped).stderr
+    assert explain("-", input=SAFE.read_bytes(), preexec_fn=capped).returncode == 0
 
 
 def places(value, path=()):
