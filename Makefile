@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench install
+.PHONY: demo test faults lint bench install
 
 demo: install
 	$(BIN)/secondkey demo
 
 test: lint
 	$(BIN)/pytest -n 3 --dist loadgroup
+
+faults: install
+	SECONDKEY_FULL=1 $(BIN)/pytest -s tests/operating/test_faults.py tests/operating/test_workers.py
 
 lint: install
 	$(BIN)/ruff check .

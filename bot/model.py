@@ -119,6 +119,8 @@ class Progress(Struct, frozen=True, tag="progress"):
     in_flight: tuple[str, ...] = ()
     controls: tuple[Control, ...] | None = None
     """The buttons that work now, where they differ from the preview's."""
+    news: bool = False
+    """Worth an edit of its own, ahead of other jobs' progress."""
 
 
 class Receipt(Struct, frozen=True, tag="receipt"):

@@ -121,7 +121,7 @@ class Course:
 
     def progressed(self, ticket: Ticket, progress: Progress) -> None:
         updated = self.ledger.update(ticket, progress=progress)
-        self.ledger.outbox.redraw(ticket.id, Kind.PROGRESS if ticket.executed else Kind.CARD, urgent=False)
+        self.ledger.outbox.redraw(ticket.id, Kind.PROGRESS if ticket.executed else Kind.CARD, urgent=progress.news)
         if rules.controls_offered(updated) != rules.controls_offered(ticket):
             self.ledger.outbox.redraw(ticket.id, Kind.CARD)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section
+from bot.model import Job, Offer, Preview, Problem, Request, Section
 from bot.terraform.addresses import is_within
 from bot.terraform.findings import examine, is_destructive
 from bot.terraform.findings.count_shift import shifts
@@ -53,7 +53,7 @@ def preview_with_plan(request: Request, job: Job, commit: str | None = None) -> 
     workdir = Workdir(asked.project, job, "other-refs" if asked.ref else "branch")
     commit = commit or workdir.fetch(asked.ref)
     workdir.prepare(commit)
-    tally = PlanTally(lambda text: job.report(Progress(text)))
+    tally = PlanTally(job.report)
     destroy = FLAG if asked.destroy else None
     id, plan, warnings = workdir.plan(tally.see, target=asked.target, replace=asked.replace, destroy=destroy)
     try:

@@ -40,6 +40,15 @@ def draw_card(view: View) -> Drawing:
     return Drawing(f"{headline(view)}\n{status(view)}", blocks, cut or cut_below)
 
 
+def draw_placeholder(view: View) -> Drawing:
+    """What a card is first posted as.
+
+    If Slack's answer to a post is lost, the message can never be edited. So it says only what will stay true.
+    """
+    title = " · ".join(_title(view))
+    return Drawing(title, [section(title), context(" · ".join(_origin(view.ticket)))])
+
+
 def card_in_full(view: View) -> list[Section]:
     news, background = _contents(view, always=True)
     facts = view.preview.facts if view.preview else ()
@@ -47,11 +56,13 @@ def card_in_full(view: View) -> list[Section]:
 
 
 def headline(view: View) -> str:
-    facts = list(view.preview.facts if view.preview else ())
-    if view.ticket.state is State.WAITING:
-        facts.append(f"needs {count(view.keys_needed, 'key')}")
+    needs = [f"needs {count(view.keys_needed, 'key')}"] if view.ticket.state is State.WAITING else []
+    return " · ".join(_title(view) + needs)
+
+
+def _title(view: View) -> list[str]:
     subject = prose(view.ticket.request.subject.replace("*", "∗"), 200)
-    return " · ".join((f"*{subject}*", *(prose(fact, 200) for fact in facts[:5])))
+    return [f"*{subject}*", *(prose(fact, 200) for fact in (view.preview.facts[:5] if view.preview else ()))]
 
 
 def buttons(view: View) -> list[Block]:
@@ -97,9 +108,13 @@ def _steps(preview: Preview) -> list[Section]:
     return [Section("STEPS" if preview.steps else "", text="\n".join(lines))] if lines else []
 
 
+def _origin(ticket: Ticket) -> list[str]:
+    return [f"#{ticket.id}", prose(code(ticket.typed), 400), f"asked by {mention(ticket.requester)}"]
+
+
 def _footer(view: View) -> str:
     ticket = view.ticket
-    parts = [f"#{ticket.id}", prose(code(ticket.typed), 400), f"asked by {mention(ticket.requester)}"]
+    parts = _origin(ticket)
     if ticket.replaces:
         parts.append(f"takes the place of #{ticket.replaces}")
     if ticket.state is State.WAITING and ticket.terms:

@@ -90,8 +90,11 @@ class Overview:
 
     def _history(self, name: str, user: str) -> list[Block]:
         targets: Sequence[str | None] = self._targets(name) if name else ()
-        found = [ticket for target in targets or [None] for ticket in self._ledger.latest(10 * _ROWS, target)]
-        tickets = self._visible(sorted(found, key=lambda ticket: -ticket.id), user)
+        for most in (_ROWS, 40 * _ROWS):  # further back only for someone who may not see the latest
+            found = [ticket for target in targets or [None] for ticket in self._ledger.latest(most, target)]
+            tickets = self._visible(sorted(found, key=lambda ticket: -ticket.id), user)
+            if len(tickets) == len(found):
+                break
         return self._rows("Latest requests", tickets[:_ROWS], "There are none yet.")
 
     def _freeze_or_thaw(self, verb: str, rest: str, user: str) -> list[Block]:

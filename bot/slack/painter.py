@@ -102,7 +102,7 @@ class Painter:
 
     def _put(self, message: Message, view: View, drawing: Drawing, thread: str | None) -> None:
         brief = f"{drawing.text}\nSlack refused the full layout, so the details are in a file in the thread."
-        controls = actions(buttons(view)) if message.kind is Kind.CARD else []
+        controls = actions(buttons(view)) if message.kind is Kind.CARD and message.ts else []
         attempts = [drawing, Drawing(brief, [section(brief), *controls], True), Drawing(brief, [], True)]
         for attempt in attempts:
             try:
@@ -114,6 +114,8 @@ class Painter:
                 raise
             with self._ledger.transaction():
                 self._outbox.drawn(message, ts)
+                if message.kind is Kind.CARD and not message.ts:
+                    self._outbox.redraw(message.ticket, Kind.CARD, urgent=view.ticket.state is not State.PREVIEWING)
                 if attempt.overflows and (view.preview or view.ticket.receipt):
                     whole = Kind.RECEIPT if message.kind is Kind.RECEIPT else Kind.CARD
                     self._outbox.add_once(message.ticket, Kind.ATTACHMENT, whole)

@@ -4,7 +4,7 @@ from bot.approvals.mail import Kind, Message
 from bot.approvals.tickets import State
 from bot.model import Progress, Section
 from bot.slack.blocks import context, fit, mention, mentions, prose, quotation, section
-from bot.slack.cards import card_in_full, draw_card, headline
+from bot.slack.cards import card_in_full, draw_card, draw_placeholder, headline
 from bot.slack.status import status
 from bot.slack.view import Drawing, View
 from bot.wording import count, duration, names
@@ -17,7 +17,7 @@ def draw(message: Message, view: View) -> Drawing | None:
     requester = mention(view.ticket.requester)
     match message.kind:
         case Kind.CARD:
-            return draw_card(view)
+            return draw_card(view) if message.ts else draw_placeholder(view)
         case Kind.KEYS_WANTED:
             return _keys_wanted(view) if view.ticket.state is State.WAITING else None
         case Kind.REMINDER:

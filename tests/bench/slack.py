@@ -63,7 +63,7 @@ def starting_and_idling():
 
 
 def acknowledging():
-    busy = 'resource "terraform_data" "a" { count = 6000 }'  # minutes of planning
+    busy = 'resource "terraform_data" "a" { count = 60000 }'  # keeps a core busy for longer than this takes
     for transport, http in (("Socket Mode", False), ("HTTP", True)):
         with fresh_bot(http=http) as bot:
             for name in ("web", "one", "two"):
@@ -131,6 +131,7 @@ def a_long_history():
     with fresh_bot() as bot:
         bot.project(pool("a"))
         bot.launch()
+        time.sleep(3)
         empty = answers(bot)
         bot.approve(bot.ask("/plan web"))
         bot.kill()
@@ -140,6 +141,7 @@ def a_long_history():
                 bot.ledger.add(replace(done, uid=f"past{number}"), None)
             bot.ledger.store.write("UPDATE messages SET drawn = wanted, ts = '1.1'")
         bot.start("serve", "worker")
+        time.sleep(3)
         for name, milliseconds in answers(bot).items():
             yield Row(
                 f"{name} with 100,000 past requests", milliseconds, empty[name], "an empty ledger", "ms", most_ratio=2

@@ -16,7 +16,7 @@ _DOING = {"create": "creating", "update": "updating", "delete": "destroying"}
 class PlanTally:
     """A first summary, seconds before the plan can be read in full."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, tell: Callable[[Progress], None]) -> None:
         self._tell = tell
         self._refreshed = 0
         self._replaced: list[str] = []
@@ -25,13 +25,13 @@ class PlanTally:
         match event:
             case {"type": "refresh_complete"}:
                 self._refreshed += 1
-                self._tell(f"Planning: {count(self._refreshed, 'resource')} read")
+                self._tell(Progress(f"Planning: {count(self._refreshed, 'resource')} read"))
             case {"type": "planned_change", "change": {"action": "replace", "resource": {"addr": address}}}:
                 # Which `for_each` keys are secrets is not known yet.
                 self._replaced.append(re.sub(r'\["(?:[^"\\]|\\.)*"\]', "[…]", address))
             case {"type": "change_summary", "changes": {"add": add, "change": change, "remove": destroy}}:
                 replacing = f", replacing {names(condense(self._replaced, 3), most=4)}" if self._replaced else ""
-                self._tell(f"{Counts(add, change, destroy)}{replacing}. Reading the details")
+                self._tell(Progress(f"{Counts(add, change, destroy)}{replacing}. Reading the details", news=True))
 
 
 class ApplyTally:
