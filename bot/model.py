@@ -6,7 +6,7 @@ wrap names from outside in `bot.wording.code`. Fields called `lines` are shown v
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -102,6 +102,8 @@ class Preview(Struct, frozen=True, kw_only=True):
     blocked: str = ""
     """Why this cannot be approved, if it cannot."""
     nothing_to_do: bool = False
+    verdict: str = ""
+    """With nothing to do, what the card says in place of "Nothing to do"."""
     controls: tuple[Control, ...] = (Control.STOP,)
     offers: tuple[Offer, ...] = ()
     payload: dict[str, Any] = {}
@@ -117,6 +119,8 @@ class Progress(Struct, frozen=True, tag="progress"):
     in_flight: tuple[str, ...] = ()
     controls: tuple[Control, ...] | None = None
     """The buttons that work now, where they differ from the preview's."""
+    news: bool = False
+    """Worth an edit of its own, ahead of other jobs' progress."""
 
 
 class Receipt(Struct, frozen=True, tag="receipt"):
@@ -172,6 +176,15 @@ class Job(Protocol):
 
 
 @dataclass(frozen=True)
+class Check:
+    """`run` changes nothing. It returns what it found, or raises a `Problem` that gives the fix."""
+
+    target: str
+    what: str
+    run: Callable[[], str]
+
+
+@dataclass(frozen=True)
 class Command:
     """One slash command. `parse` runs beside Slack and imports no cloud SDK; the rest run on a worker."""
 
@@ -181,12 +194,18 @@ class Command:
     parse: Callable[[Arguments, Config], Request]
     preview: Callable[[Request, Job], Preview]
     """Changes nothing."""
-    execute: Callable[[Request, Preview, Job], Receipt]
-    """Runs again from the top after a crash, so it works from what it observes and recalls."""
+    execute: Callable[[Request, Preview, Job], Receipt] | None = None
+    """Runs again from the top after a crash, so it works from what it observes and recalls. None if it only looks."""
     still_current: Callable[[Request, Preview, Job], bool] = lambda request, preview, job: False
     """Unless this is true when execution is about to start, `preview` runs again and the digests must be equal."""
     discard: Callable[[Preview, Path], None] = lambda preview, home: None
     """Remove what a spent or lapsed preview left in the worker's directory."""
+    tidy: Callable[[Path], None] = lambda home: None
+    """Remove what has lain unused in the worker's directory. Called every hour."""
+    listing: Callable[[str, Job], list[str]] | None = None
+    """For the command's form: given a configured name for its first argument, all the arguments that could be typed."""
+    checks: Callable[[Job], Iterable[Check]] = lambda job: ()
+    """What `secondkey check` should try for this command."""
     listed: bool = True
     """False for a command with no slash command of its own."""
     home_verb: bool = False

@@ -4,6 +4,7 @@ import re
 
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config
+from bot.flows import inventory
 from bot.kube.pacing import read_pacing
 from bot.model import Command, Job, Preview, Problem, Receipt, Request
 from bot.wording import code, names, shorten
@@ -64,4 +65,5 @@ COMMAND = Command(
     parse=parse,
     preview=preview,
     execute=execute,
+    listing=inventory.pools,
 )

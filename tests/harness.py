@@ -1,10 +1,14 @@
 """Using the real bot as people do: through Slack."""
 
 import json
+import secrets
+import subprocess
 from contextlib import suppress
+from functools import cached_property
 
 import psutil
 
+from bot.approvals.ledger import Ledger
 from bot.sandbox.repository import Repository
 from bot.sandbox.slack import Person, Slack
 from bot.sandbox.stack import Stack, offline_environment, wait_until
@@ -16,7 +20,7 @@ ACCESS = {"requesters": [REQUESTER, "S0SRE"], "approvers": ["S0SRE"], "channels"
 
 
 class Bot(Stack):
-    def __init__(self, directory, http=False, providers=(), channels=()):
+    def __init__(self, directory, http=False, providers=(), channels=(), quiet=False):
         people = [Person(id, id.title()) for id in (REQUESTER, APPROVER, OTHER_APPROVER, STRANGER, *CROWD)]
         slack = Slack(
             people=[*people, Person(OUTSIDER, "Outsider", team="T0ELSEWHERE")],
@@ -27,19 +31,25 @@ class Bot(Stack):
         environment = offline_environment(directory, *providers)
         super().__init__(directory, slack.__enter__(), environment, http)
         self.repo = Repository(directory / "infra", environment)
+        self.quiet = quiet
         self.config = {"access": dict(ACCESS), "projects": {}}
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        strays = [child for process in self.processes.values() for child in _children(process.pid)]
-        self.kill()
-        for stray in strays:
-            with suppress(psutil.Error):
-                stray.kill()
+        self.lose_machine(*self.processes)
         self.slack.__exit__(None, None, None)
-        print(self.log.read_text() if self.log.exists() else "")
+        if self.log.exists() and not self.quiet:
+            print(self.log.read_text())
+
+    def lose_machine(self, *names):
+        """Kill these processes, and all that they started."""
+        started = [child for name in names for child in _children(self.processes[name].pid)]
+        self.kill(*names)
+        for process in started:
+            with suppress(psutil.Error):
+                process.kill()
 
     def project(self, code, name="web", applied=None, **settings):
         """Commit a project with local state. With `applied`, that code is committed and applied by hand first."""
@@ -119,6 +129,23 @@ class Bot(Stack):
 
     def answer(self, text, user=REQUESTER, channel=None):
         return self.told(user, lambda: self.slack.command(user, text, channel=channel))
+
+    def cli(self, *arguments, **environment):
+        """Run a terminal command beside the bot."""
+        command = [*self.program, *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.environment | environment, cwd=self.directory, capture_output=True, text=True
+        )
+
+    @cached_property
+    def ledger(self):
+        return Ledger(self.data / "ledger.db")
+
+    def approve_unseen(self, user, ticket):
+        """Press Approve without waiting for Slack's rate limits to let the card be drawn."""
+        action = {"type": "button", "action_id": "approve", "value": ticket.uid}
+        click = {"type": "block_actions", "user": {"id": user}, "actions": [action], "trigger_id": secrets.token_hex(8)}
+        return self.slack.deliver(click | {"team": {"id": "T0DEMO"}, "channel": {"id": ticket.channel}})
 
     def everything_said_or_stored(self):
         """All that reached Slack, the log and both databases."""

@@ -5,7 +5,7 @@ import shutil
 import msgspec
 
 from bot.flows.plan import LAST_APPLIED, PlanArguments, Saved
-from bot.model import Control, Job, Preview, Receipt, Request, Section, Stopped
+from bot.model import Control, Job, Preview, Problem, Receipt, Request, Section, Stopped
 from bot.terraform.reading.plan import Plan
 from bot.terraform.running.failures import next_step
 from bot.terraform.running.output import diagnostics, scrubbed
@@ -16,6 +16,7 @@ from bot.wording import count, names
 
 _BEGUN, _RECEIPT = "apply.begun", "apply.receipt"
 _UNKNOWN = "the outcome is unknown. It will not be retried: plan again to see what is left to do."
+_LOCK = "If it left the state locked, use `/secondkey unlock`."
 
 
 def apply(request: Request, preview: Preview, job: Job) -> Receipt:
@@ -27,7 +28,7 @@ def apply(request: Request, preview: Preview, job: Job) -> Receipt:
     with job.uninterrupted():
         try:
             if job.recall(_BEGUN):
-                text = f"The worker stopped during the apply, so {_UNKNOWN}"
+                text = f"The worker stopped during the apply, so {_UNKNOWN} {_LOCK}"
                 receipt = Receipt("interrupted", " ".join(filter(None, (workdir.rescue_errored_state(), text))))
             else:
                 receipt = _apply(msgspec.convert(request.arguments, PlanArguments), made, workdir, job)
@@ -44,6 +45,8 @@ def has_begun(job: Job) -> bool:
 def _apply(asked: PlanArguments, made: Saved, workdir: Workdir, job: Job) -> Receipt:
     if job.control() is Control.STOP:
         raise Stopped("The apply had not begun, so nothing was changed.")
+    if not workdir.saved(made.id).exists():
+        raise Problem("The saved plan was on a worker that has been retired. Nothing was applied. Plan again.")
     plan = workdir.open_saved(made.id)
     tally = ApplyTally(plan, job.report)
     # After a crash Terraform may accept the same plan again, and repeat work that it had finished.
@@ -71,7 +74,7 @@ def _fell_short(result: Exit, tally: ApplyTally, workdir: Workdir) -> Receipt:
         return Receipt("failed", f"{rescued} Done before that: {tally}.", sections)
     if result.status != 1 and (tally.began or not result.stopped):
         return Receipt(
-            "interrupted", f"Terraform was killed or crashed (status {result.status}), so {_UNKNOWN}", sections
+            "interrupted", f"Terraform was killed or crashed (status {result.status}), so {_UNKNOWN} {_LOCK}", sections
         )
     unfinished = list(dict.fromkeys([*tally.failed, *(address for _, address in tally.in_flight)]))
     state = "Nothing was changed."

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section
+from bot.model import Job, Offer, Preview, Problem, Request, Section
 from bot.terraform.addresses import is_within
 from bot.terraform.findings import examine, is_destructive
 from bot.terraform.findings.count_shift import shifts
@@ -35,6 +35,8 @@ class PlanArguments(Struct, frozen=True):
     replace: list[str] = []
     destroy: bool = False
     bridge: bool = True
+    trusted: bool = True
+    """False for a ref outside the project's `refs`."""
 
 
 class Saved(Struct, frozen=True):
@@ -46,16 +48,12 @@ class Saved(Struct, frozen=True):
     settings: str
 
 
-def preview(request: Request, job: Job) -> Preview:
-    return preview_with_plan(request, job)[0]
-
-
-def preview_with_plan(request: Request, job: Job) -> tuple[Preview, Plan]:
+def preview_with_plan(request: Request, job: Job, commit: str | None = None) -> tuple[Preview, Plan]:
     asked = msgspec.convert(request.arguments, PlanArguments)
     workdir = Workdir(asked.project, job, "other-refs" if asked.ref else "branch")
-    commit = workdir.fetch(asked.ref)
+    commit = commit or workdir.fetch(asked.ref)
     workdir.prepare(commit)
-    tally = PlanTally(lambda text: job.report(Progress(text)))
+    tally = PlanTally(job.report)
     destroy = FLAG if asked.destroy else None
     id, plan, warnings = workdir.plan(tally.see, target=asked.target, replace=asked.replace, destroy=destroy)
     try:

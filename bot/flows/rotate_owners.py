@@ -5,12 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from filelock import FileLock
-
 from bot.clouds.pools import OURS, Pool
 from bot.model import Job, Problem, Progress, Section, Stopped
 from bot.terraform.pools import pools_in_state
-from bot.terraform.running.workdir import Workdir
+from bot.terraform.running.projects import expand
+from bot.terraform.running.workdir import borrowed
 from bot.wording import code, count, names
 
 
@@ -70,16 +69,16 @@ class Owners:
 
 def owners_of(pool: Pool, job: Job) -> Owners:
     """Asks every project: its `account` says which credentials it is handed, not what it may reach."""
-    job.report(Progress(f"Reading the state of {count(len(job.config.projects), 'project')}"))
+    projects = list(dict.fromkeys(name for pattern in job.config.projects for name in expand(pattern, job)))
+    job.report(Progress(f"Reading the state of {count(len(projects), 'project')}"))
     with ThreadPoolExecutor(4) as threads:
-        return Owners(pool, list(threads.map(partial(_read, pool, job), job.config.projects)))
+        return Owners(pool, list(threads.map(partial(_read, pool, job), projects)))
 
 
 def _read(pool: Pool, job: Job, project: str) -> Reading:
     # A directory of its own leaves the project's saved plan alone, and needs no place in the project's queue.
     try:
-        with FileLock(job.home / f"inventory-{project}.lock"):
-            workdir = Workdir(project, job, "inventory")
+        with borrowed(project, job, "inventory") as workdir:
             workdir.prepare(workdir.fetch())
             state = json.loads(workdir.tool.output("state pull") or b"{}")
     except Stopped:

@@ -1,7 +1,7 @@
 """The card: one channel message per request, edited in place."""
 
 from bot.approvals.rules import controls_offered
-from bot.approvals.tickets import State
+from bot.approvals.tickets import AT_WORK, State, Ticket
 from bot.model import Control, Preview, Section
 from bot.slack.blocks import (
     Block,
@@ -12,13 +12,14 @@ from bot.slack.blocks import (
     fit,
     mention,
     mentions,
+    plain,
     prose,
     quotation,
     section,
 )
 from bot.slack.status import status
 from bot.slack.view import Drawing, View
-from bot.wording import code, count, duration
+from bot.wording import code, count, duration, shorten
 
 CONTROL_LABELS = {Control.PAUSE: "Pause", Control.RUN: "Resume", Control.STOP: "Stop", Control.ROLL_BACK: "Roll back"}
 
@@ -39,6 +40,15 @@ def draw_card(view: View) -> Drawing:
     return Drawing(f"{headline(view)}\n{status(view)}", blocks, cut or cut_below)
 
 
+def draw_placeholder(view: View) -> Drawing:
+    """What a card is first posted as.
+
+    If Slack's answer to a post is lost, the message can never be edited. So it says only what will stay true.
+    """
+    title = " · ".join(_title(view))
+    return Drawing(title, [section(title), context(" · ".join(_origin(view.ticket)))])
+
+
 def card_in_full(view: View) -> list[Section]:
     news, background = _contents(view, always=True)
     facts = view.preview.facts if view.preview else ()
@@ -46,11 +56,13 @@ def card_in_full(view: View) -> list[Section]:
 
 
 def headline(view: View) -> str:
-    facts = list(view.preview.facts if view.preview else ())
-    if view.ticket.state is State.WAITING:
-        facts.append(f"needs {count(view.keys_needed, 'key')}")
+    needs = [f"needs {count(view.keys_needed, 'key')}"] if view.ticket.state is State.WAITING else []
+    return " · ".join(_title(view) + needs)
+
+
+def _title(view: View) -> list[str]:
     subject = prose(view.ticket.request.subject.replace("*", "∗"), 200)
-    return " · ".join((f"*{subject}*", *(prose(fact, 200) for fact in facts[:5])))
+    return [f"*{subject}*", *(prose(fact, 200) for fact in (view.preview.facts[:5] if view.preview else ()))]
 
 
 def buttons(view: View) -> list[Block]:
@@ -61,7 +73,23 @@ def buttons(view: View) -> list[Block]:
     for control in controls_offered(view.ticket):
         style = {Control.STOP: "danger", Control.RUN: "primary"}.get(control, "")
         result.append(button(CONTROL_LABELS[control], f"control:{control}", uid, style))
+    if view.blocker and view.blocker.state in AT_WORK and Control.STOP in controls_offered(view.blocker):
+        result.append(
+            button(f"Stop #{view.blocker.id}", "stop-blocker", view.blocker.uid) | _are_you_sure(view.blocker)
+        )
     return result + [button(offer.label, f"offer:{offer.label}", uid) for offer in view.offers[:20]]
+
+
+def _are_you_sure(blocker: Ticket) -> Block:
+    question = shorten(f"This stops another job part-way: {blocker.typed}", 300)
+    return {
+        "confirm": {
+            "title": plain(f"Stop #{blocker.id}?"),
+            "text": plain(question),
+            "confirm": plain("Stop it"),
+            "deny": plain("Wait"),
+        }
+    }
 
 
 def _contents(view: View, always: bool = False) -> tuple[tuple[Section, ...], tuple[Section, ...]]:
@@ -80,9 +108,13 @@ def _steps(preview: Preview) -> list[Section]:
     return [Section("STEPS" if preview.steps else "", text="\n".join(lines))] if lines else []
 
 
+def _origin(ticket: Ticket) -> list[str]:
+    return [f"#{ticket.id}", prose(code(ticket.typed), 400), f"asked by {mention(ticket.requester)}"]
+
+
 def _footer(view: View) -> str:
     ticket = view.ticket
-    parts = [f"#{ticket.id}", prose(code(ticket.typed), 400), f"asked by {mention(ticket.requester)}"]
+    parts = _origin(ticket)
     if ticket.replaces:
         parts.append(f"takes the place of #{ticket.replaces}")
     if ticket.state is State.WAITING and ticket.terms:

@@ -3,22 +3,9 @@ import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
-
 from bot.sandbox.stack import wait_until
 from tests.harness import APPROVER, REQUESTER, STRANGER
-from tests.terraform_code import held_until, pool, running
-
-
-@pytest.fixture
-def applying(bot, tmp_path):
-    """The card of an apply that has begun, and will go on until the file `gate` exists."""
-    bot.project(pool("a") + held_until(tmp_path / "gate", tmp_path / "starts"))
-    bot.launch()
-    card = bot.approve(bot.ask("/plan web"), until="*Running.*")
-    wait_until((tmp_path / "starts").exists, "the apply to begin")
-    yield card
-    (tmp_path / "gate").touch()
+from tests.terraform_code import pool, running
 
 
 def test_stop_lets_terraform_save_what_it_finished(bot, applying):
@@ -36,6 +23,13 @@ def test_a_plan_waits_for_the_apply_and_is_told_behind_whom(bot, applying, tmp_p
     queued = bot.ask("/plan web", f"behind <@{REQUESTER}>’s `/plan web` (#1)", user=APPROVER)
     (tmp_path / "gate").touch()
     bot.see(queued, "Nothing to do")
+
+
+def test_a_queued_card_can_stop_the_job_that_blocks_it(bot, applying):
+    queued = bot.ask("/plan web", "behind", user=APPROVER)
+    bot.press(APPROVER, queued, "Stop #1")
+    bot.see(applying, f"*Stopped* by <@{APPROVER}>")
+    bot.see(queued, "Waiting for")
 
 
 def test_an_apply_whose_worker_is_killed_is_never_repeated_or_raced(bot, applying, tmp_path):

@@ -25,10 +25,11 @@ def environment_for(project: Project, config: Config, private: Path) -> dict[str
     """`private` is a directory for any file that credentials need."""
     if unset := [name for name in project.pass_env if not name.endswith("*") and name not in os.environ]:
         raise Problem(f"`pass_env` names {names(unset)}, which the worker lacks. Nothing was changed. Set it there.")
+    local = {"TF_FORCE_LOCAL_BACKEND": "1"} if project.local_execution else {}
     cloud = _inherit(CHAIN_VARIABLES)
     if project.account:
         cloud = account_environment(config.accounts[project.account], cloud, private)
-    return _inherit(_INHERITED) | cloud | _inherit(project.pass_env) | project.env | _FIXED
+    return _inherit(_INHERITED) | cloud | _inherit(project.pass_env) | project.env | _FIXED | local
 
 
 def secrets_in(project: Project, wide: bool = False) -> list[str]:

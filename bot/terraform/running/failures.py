@@ -23,16 +23,18 @@ _ADVICE = {
 }
 
 
-def holds_lock(errors: Sequence[Diagnostic]) -> bool:
-    return any("Error acquiring the state lock" in error.summary for error in errors)
+def lock_holder(errors: Sequence[Diagnostic]) -> dict[str, str] | None:
+    """What the backend says of the lock that stopped Terraform, if one did."""
+    for error in errors:
+        if "Error acquiring the state lock" in error.summary:
+            return dict(re.findall(r"^ +(ID|Who|Operation|Created|Path): +(\S[^\n]*)", error.detail, re.M))
+    return None
 
 
 def next_step(errors: Sequence[Diagnostic], otherwise: str) -> str:
-    """Fixed words only, but for a lock's own id and holder."""
-    text = "\n".join(f"{error.summary}\n{error.detail}" for error in errors)
-    if holds_lock(errors):
-        lock = dict(re.findall(r"^\s+(ID|Who|Created):\s+(\S[^\n]*)", text, re.M))
+    """Fixed words only, but for a lock's holder."""
+    if (lock := lock_holder(errors)) is not None:
         holder = f" by {code(lock['Who'])} since {lock.get('Created', '?')[:19]}" if "Who" in lock else ""
-        release = code(f"terraform force-unlock {lock.get('ID', '<id>')}")
-        return f"The state is locked{holder}. Wait for that run to end or, if you know it is dead, run {release}."
+        return f"The state is locked{holder}. Wait for that run to end or, if it is dead, use `/secondkey unlock`."
+    text = "\n".join(f"{error.summary}\n{error.detail}" for error in errors)
     return next((advice for pattern, advice in _ADVICE.items() if re.search(pattern, text)), otherwise)

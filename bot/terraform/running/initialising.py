@@ -18,6 +18,7 @@ from bot.wording import code, did_you_mean, names
 
 _LOCK_FILE = ".terraform.lock.hcl"
 _OVERRIDE = "zz_secondkey_override.tf.json"
+_REMOTE = re.compile(r'^terraform\s*\{(?:(?!^\})[\s\S])*?^\s*(backend\s+"remote"|cloud)\s*\{', re.M)
 _PINNED = re.compile(r"[?&]ref=[0-9a-f]{40}(&|$)")
 
 
@@ -58,9 +59,8 @@ class Initialiser:
         for stale in (self._note, override, self._data / "terraform.tfstate"):
             stale.unlink(missing_ok=True)
         shutil.rmtree(self._data / "modules", ignore_errors=True)  # a moving ref is fetched again
-        settings = self._project.backend_config
         if not self._rehearsal:
-            self._init(settings if isinstance(settings, dict) else list(settings))
+            self._init(self._backend_settings())
         if local := self._lasting_local_backend():
             override.write_text(json.dumps({"terraform": {"backend": {"local": local}}}))
             self._init(None)
@@ -98,22 +98,47 @@ class Initialiser:
         found = (Path(os.path.normpath(self._tool.directory / path)) for path in self._modules("Dir"))
         return list({self._tool.directory, *(path for path in found if not path.is_relative_to(self._data))})
 
+    def check_fit(self) -> None:
+        """Refuse by name what would otherwise fail obscurely, or run somewhere else."""
+        root = self._tool.directory
+        for source in (path for pattern in ("*.tf", "*.tofu") for path in root.glob(pattern)):
+            text = re.sub(r"/\*.*?\*/", "", _text(source), flags=re.S)
+            if not self._project.local_execution and (found := _REMOTE.search(text)):
+                raise Problem(
+                    f"{code(source.name)} has a {code(found[1].strip())} block, which can run plans elsewhere, out "
+                    "of secondkey's sight. Nothing was changed. If its workspace's execution mode is local, set "
+                    "the project's `local_execution: true`."
+                )
+        pin = ".opentofu-version" if "tofu" in Path(self._project.binary).name else ".terraform-version"
+        wanted = next((_text(path / pin).strip() for path in self._up_to_the_root() if (path / pin).is_file()), "")
+        if re.fullmatch(r"v?\d+\.\d+\.\d+", wanted) and wanted.lstrip("v") != (have := self._tool.version()):
+            raise Problem(
+                f"{code(pin)} asks for {wanted}, and the worker's {code(self._project.binary)} is {have}. Nothing was "
+                "changed. Point the project's `binary` at the right version."
+            )
+
+    def _backend_settings(self) -> dict[str, str] | list[str]:
+        settings = self._project.backend_config
+        return settings if isinstance(settings, dict) else list(settings)
+
     def _init(self, backend_config: dict[str, str] | list[str] | None) -> None:
         upgrade = FLAG if self._committed_lock is None else None
         cache = self._tool.environment.get("TF_PLUGIN_CACHE_DIR")
         with FileLock(Path(cache) / ".secondkey.lock") if cache else nullcontext():  # one writer at a time
             self._tool.output("init", input=False, reconfigure=FLAG, upgrade=upgrade, backend_config=backend_config)
 
-    def _lasting_local_backend(self) -> dict[str, str] | None:
-        """The checkout is wiped before each plan, so state that would live in it is moved out."""
+    def _passing_local_backend(self) -> Path | None:
+        """Where the state would be, if that is inside the checkout, which is wiped before each plan."""
         backend = _read(self._data / "terraform.tfstate").get("backend") or {"type": "local"}
-        if backend["type"] != "local":
-            return None
         given = {key: value for key, value in (backend.get("config") or {}).items() if value}
         workspace = self._project.workspace
         in_workspace = f"{given.get('workspace_dir', 'terraform.tfstate.d')}/{workspace}/terraform.tfstate"
         place = Path(given.get("path", "terraform.tfstate") if workspace == "default" else in_workspace)
-        if place.is_absolute():
+        inside = not place.is_absolute() or place.is_relative_to(self._up_to_the_root()[-1])
+        return place if backend["type"] == "local" and inside else None
+
+    def _lasting_local_backend(self) -> dict[str, str] | None:
+        if (place := self._passing_local_backend()) is None:
             return None
         if not self._rehearsal and _has_resources(self._tool.directory / place):
             raise Problem(
@@ -131,6 +156,11 @@ class Initialiser:
             files += sorted(text for text in sources if re.search(r'\bbackend"?\s*[":\w]|\bcloud"?\s*[{:]', text))
         inputs = [self._project.model_dump_json(), self._committed_lock, str(self._kept_state), files]
         return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+    def _up_to_the_root(self) -> list[Path]:
+        """The project's directory, and those above it in the repository."""
+        directory = self._tool.directory
+        return [directory, *directory.parents[: len(Path(self._project.dir).parts)]]
 
     def _modules(self, field: str) -> list[str]:
         return [module[field] for module in _read(self._data / "modules" / "modules.json").get("Modules", ())]

@@ -46,6 +46,8 @@ def diagnostics(result: Exit, severity: str = "error") -> list[Diagnostic]:
 
 def _from_text(text: str) -> list[Diagnostic]:
     """Commands without `-json` print their errors as text, with the same snippets."""
+    # Terragrunt puts a time and a level before each line of its own.
+    text = re.sub(r"^[\d:.]{12} (?:ERROR  |[A-Z]+ .*\n?)", "", text, flags=re.M)
     found = []
     for block in re.split(r"^Error: ", text, flags=re.M)[1:]:
         summary, _, rest = block.partition("\n")

@@ -7,23 +7,27 @@ one saved plan at most: preparing it for another removes the last, whose keys th
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
+
+from filelock import FileLock
 
 from bot.model import Job, Problem, Progress, Stopped
 from bot.terraform.reading.plan import Plan
 from bot.terraform.reading.secrets import Secrets
-from bot.terraform.running.checkout import Checkout
+from bot.terraform.running.checkout import TERRAFORM_FILES, Checkout
 from bot.terraform.running.environment import environment_for, secrets_in
-from bot.terraform.running.failures import holds_lock
+from bot.terraform.running.failures import lock_holder
 from bot.terraform.running.initialising import Initialiser
 from bot.terraform.running.output import Diagnostic, diagnostics
 from bot.terraform.running.process import Exit, Processes
+from bot.terraform.running.terragrunt import TerragruntInitialiser
 from bot.terraform.running.tool import FLAG, LOCK_TIMEOUT, Tool
-from bot.wording import code
+from bot.wording import code, did_you_mean
 
-Purpose = Literal["branch", "other-refs", "rehearsal", "inventory"]
+Purpose = Literal["branch", "other-refs", "rehearsal", "inventory", "drift"]
 OnEvent = Callable[[dict[str, Any]], None]
 
 
@@ -34,12 +38,15 @@ def saved_plans(home: Path, project: str, purpose: Purpose = "branch") -> Path:
 class Workdir:
     def __init__(self, name: str, job: Job, purpose: Purpose = "branch") -> None:
         self.name = name
-        self.project = project = job.config.projects[name]
+        project = job.config.project(name)
+        assert project
+        self.project = project
         self._job = job
         self._purpose = purpose
         self._saved = saved_plans(job.home, name, purpose)
         self.private = self._saved.parent
         self.private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.private / "used").touch()
         self._processes = Processes(job, self.private / "running")
         environment = environment_for(project, job.config, self.private)
         known = Secrets(secrets_in(project, wide=True))
@@ -61,14 +68,17 @@ class Workdir:
             raise Problem(rescued)
         shutil.rmtree(self._saved, ignore_errors=True)
         self.checkout.switch(commit)
-        if not any(any(self.tool.directory.glob(pattern)) for pattern in ("*.tf", "*.tf.json", "*.tofu", "*.hcl")):
+        if not any(path.name.endswith(TERRAFORM_FILES) for path in self.tool.directory.glob("*")):
+            hint = did_you_mean(self.project.dir, self.checkout.directories(commit))
             raise Problem(
-                f"{code(self.project.dir)} has no Terraform files at {code(commit[:7])}. Nothing was changed. "
+                f"{code(self.project.dir)} has no Terraform files at {code(commit[:7])}.{hint} Nothing was changed. "
                 "Check the project's `dir`."
             )
         rehearsal = self._purpose == "rehearsal"
         kept_state = self.private / "state" if rehearsal else self._job.data / "state" / self.name
-        self.init = Initialiser(self.tool, self.project, kept_state, rehearsal)
+        kind = TerragruntInitialiser if self.tool.is_terragrunt else Initialiser
+        self.init = kind(self.tool, self.project, kept_state, rehearsal)
+        self.init.check_fit()
         try:
             if self.init.reuse():
                 self.init.check_workspace()
@@ -92,7 +102,7 @@ class Workdir:
         file = self.saved(id) / "tfplan"
         try:
             result = self._plan(file, on_event, options)
-            if self._skipped_init and not (file.stat().st_size or result.stopped or holds_lock(diagnostics(result))):
+            if self._skipped_init and not (file.stat().st_size or result.stopped or _locked_out(result)):
                 self.initialise()
                 result = self._plan(file, on_event, options)
             if result.status and not result.stopped:
@@ -120,13 +130,13 @@ class Workdir:
             json=FLAG,
             input=False,
             lock_timeout=LOCK_TIMEOUT,
-            var_file=list(self.project.var_files) if plan.has_ephemeral_variables else None,
+            var_file=list(map(str, self._variable_files())) if plan.has_ephemeral_variables else None,
         )
 
     def rescue_errored_state(self) -> str | None:
         """Move state that Terraform could not upload to where nothing cleans up, and say what to do with it."""
-        errored = self.tool.directory / "errored.tfstate"
-        if not errored.exists():
+        places = ("errored.tfstate", ".terragrunt-cache/**/errored.tfstate")
+        if (errored := next((path for place in places for path in self.tool.directory.glob(place)), None)) is None:
             return None
         kept = self.keep("errored.tfstate", errored.read_bytes())
         errored.unlink()
@@ -153,7 +163,7 @@ class Workdir:
         self._job.report(Progress("Planning"))
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(file, b"")  # a umask would do, but would also change the modes of files that the plan makes
-        options = {"var_file": list(self.project.var_files), "lock_timeout": LOCK_TIMEOUT} | options
+        options = {"var_file": list(map(str, self._variable_files())), "lock_timeout": LOCK_TIMEOUT} | options
         return self.tool.run("plan", on_event=on_event, json=FLAG, input=False, out=str(file), **options)
 
     def _read(self, id: str) -> Plan:
@@ -161,7 +171,7 @@ class Workdir:
         return self.open_saved(id)
 
     def _learn_secrets_after_failure(self, id: str, result: Exit) -> None:
-        if holds_lock(diagnostics(result)):
+        if _locked_out(result):
             return
         try:
             self._read(id)  # a failed plan is often saved all the same
@@ -171,6 +181,19 @@ class Workdir:
 
     def _variable_files(self) -> list[Path]:
         return [self.tool.directory / name for name in self.project.var_files]
+
+
+@contextmanager
+def borrowed(name: str, job: Job, purpose: Purpose) -> Iterator[Workdir]:
+    """A directory for a job that holds no lock on the project, and so must take its turn with others here."""
+    directory = saved_plans(job.home, name, purpose).parent
+    directory.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(directory.with_suffix(".lock")):
+        yield Workdir(name, job, purpose)
+
+
+def _locked_out(result: Exit) -> bool:
+    return lock_holder(diagnostics(result)) is not None
 
 
 def write_private(path: Path, content: bytes) -> Path:
