@@ -13,7 +13,7 @@ from bot.kube.pacing import Pacing
 from bot.kube.preflight import preflight
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import NODES, survey
-from bot.kube.tally import Moved
+from bot.kube.tally import lowest_counts
 from bot.kube.waiting import Halted, patiently
 from bot.model import Control, Job, Offer, Preview, Problem, Receipt, Request, Section
 from bot.wording import code, count, did_you_mean, names
@@ -77,11 +77,11 @@ def execute_drain(request: Request, preview: Preview, job: Job) -> Receipt:
         it = "It stays" if len(nodes) == 1 else "They stay"
         text = f"Drained {names(nodes)}: moved {count(moved.pods, 'pod')}. {it} cordoned"
         text += "." if warnings else ", and can be restarted or terminated."
-    return Receipt("done", text, (*warnings, *_lowest(moved)), _offer(request) if nodes else ())
+    return Receipt("done", text, (*warnings, *lowest_counts(job)), _offer(request) if nodes else ())
 
 
 def _stopped(request: Request, job: Job) -> Receipt:
-    lowest = _lowest(Moved.recalled(job))
+    lowest = lowest_counts(job)
     try:
         with _connect(request, job) as api:
             reopened = marks.undo(api, job)
@@ -145,10 +145,6 @@ def _connect(request: Request, job: Job) -> Api:
 
 def _pacing(request: Request, job: Job) -> Pacing:
     return Pacing.of(job.config.clusters[request.arguments["cluster"]], request.arguments)
-
-
-def _lowest(moved: Moved) -> tuple[Section, ...]:
-    return (moved.section(),) if moved.records else ()
 
 
 def _offer(request: Request) -> tuple[Offer, ...]:

@@ -92,7 +92,9 @@ def blockers(courses: Sequence[Course], seen: Survey, fit: Fit) -> Iterator[Sect
         "danger",
     ).about(courses, lambda course: _overlap(course.workload, seen))
     yield from _Topic("A budget will never let {} move", "Raise the replicas or relax the budget.", "danger").about(
-        courses, _impossible_budget
+        # Of overlapping budgets, Kubernetes keeps only one up to date.
+        courses,
+        lambda course: "" if _overlap(course.workload, seen) else _impossible_budget(course),
     )
 
 

@@ -65,7 +65,7 @@ def stall_of(outlook: Outlook, refused: Mapping[str, Refusal], settle: float) ->
     if final := [(pod, refusal) for pod, refusal in refusals if refusal.final]:
         return _denied(*final[0])
     if standing.held:
-        return Stall(f"{name} is in the middle of a rollout. Finish it, or take it back with `kubectl rollout undo`.")
+        return Stall(f"{name} is in the middle of a rollout or a scale-down. Let that finish, or take it back.")
     pod = refusals[0][0] if refusals else next((p for p in workload.unmoved if p.released), workload.unmoved[0])
     if refusals and "DisruptionBudget" not in refusals[0][1].error.causes:
         return Stall(f"The API server puts off my requests about {code(pod)}: {code(refusals[0][1].error.message)}.")

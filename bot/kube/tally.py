@@ -68,6 +68,12 @@ class Moved(msgspec.Struct):
         return Section("Lowest ready count: no workload lost a replica", lines)
 
 
+def lowest_counts(job: Job) -> tuple[Section, ...]:
+    """For a receipt."""
+    moved = Moved.recalled(job)
+    return (moved.section(),) if moved.records else ()
+
+
 def _name(key: str) -> str:
     return key.partition(" ")[2]
 

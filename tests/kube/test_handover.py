@@ -1,5 +1,6 @@
 import time
 
+from bot.kube.api import ApiError
 from bot.model import Control
 from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import budget, deployment, manifest, path_of, shop
@@ -15,6 +16,18 @@ ALL_AT_ONCE = {"strategy": {"rollingUpdate": {"maxSurge": "100%"}}}
 
 def in_flight(progress):
     return progress.in_flight
+
+
+def forbid(operation, namespace):
+    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": [operation], "resources": ["pods"]}
+    terms = {
+        "matchConstraints": {"resourceRules": [rule]},
+        "validations": [{"expression": f"request.namespace != '{namespace}'"}],
+    }
+    yield manifest("ValidatingAdmissionPolicy", namespace, None, **terms)
+    yield manifest(
+        "ValidatingAdmissionPolicyBinding", namespace, None, policyName=namespace, validationActions=["Deny"]
+    )
 
 
 def test_drain_empties_the_nodes_and_no_deployment_loses_a_replica(site):
@@ -161,18 +174,7 @@ def test_patch_denied_in_mid_move_never_turns_into_an_eviction(site, proxy):
 
 
 def test_policy_against_relabelling_is_found_beforehand_and_the_pods_are_evicted(site):
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["UPDATE"], "resources": ["pods"]}
-    site.build(
-        deployment("web", 2, "locked"),
-        manifest(
-            "ValidatingAdmissionPolicy",
-            "labels",
-            None,
-            matchConstraints={"resourceRules": [rule]},
-            validations=[{"expression": "object.metadata.namespace != 'locked'"}],
-        ),
-        manifest("ValidatingAdmissionPolicyBinding", "labels", None, policyName="labels", validationActions=["Deny"]),
-    )
+    site.build(deployment("web", 2, "locked"), *forbid("UPDATE", "locked"))
     wait_until(lambda: "down to 1 of 2: I may not relabel its pods" in text_of(site.preview()), "the policy to hold")
 
     assert site.drain().outcome == "done"
@@ -218,3 +220,23 @@ def test_quota_with_room_for_one_more_pod_slows_the_handover_and_loses_nothing(s
 
     assert site.drain().outcome == "done"
     assert (site.left(), site.witness.dipped, site.witness.highest) == ([], {}, {"tight/web": 3})
+
+
+def test_nothing_is_released_while_the_replica_set_has_a_pod_to_delete(site):
+    site.build(web := deployment("web", 3, "stuck"), *forbid("DELETE", "stuck"))
+    pod = path_of(site.cluster.all("Pod")[0], "Pod")
+
+    def deletion_is_refused():
+        try:
+            site.cluster.admin.send("DELETE", pod, dryRun="All")
+        except ApiError:
+            return True
+        return False
+
+    wait_until(deletion_is_refused, "the policy to hold")
+    site.cluster.patch(web, {"spec": {"replicas": 2}})
+
+    site.drain(job=site.job(stall_seconds=1))
+
+    assert "`stuck/web` is in the middle of a rollout or a scale-down" in site.last.holds[0]
+    assert not any(map(in_flight, site.last.reports))

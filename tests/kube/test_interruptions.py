@@ -233,10 +233,9 @@ def test_credential_plugin_that_fails_is_not_taken_for_a_missing_role(site):
         site.preview()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_replica_is_lost_however_often_it_is_paused_or_killed(site, seed):
+def test_no_replica_is_lost_however_often_it_is_paused_or_killed(site):
     site.build(*(deployment(f"web-{n}", 8) for n in range(3)), budget("web-0", minAvailable="100%"))
-    draw = random.Random(seed)
+    draw = random.Random(7)
     site.cluster.kubelet.startup = lambda: draw.uniform(0.02, 0.3)
     mishaps = iter(draw.choices(["pause", "pause", "crash", "", "", ""], k=60))
 

@@ -63,9 +63,10 @@ def test_budgets_that_can_never_allow_the_move_block_approval(site):
         *(stateful_set("db", 3), budget("db", minAvailable="90%")),
         *(deployment("greedy", 2), budget("greedy", minAvailable=3)),
         *(bare_pod("bare"), budget("bare", maxUnavailable=1)),
-        *(deployment("web", 2, "twice"), budget("web", "twice", maxUnavailable=1), everything),
+        *(deployment("web", 2, "twice"), budget("web", "twice", maxUnavailable=1)),
         *(deployment("fine", 1), nothing),
     )
+    site.cluster.run(everything)
 
     card = site.preview()
 

@@ -7,9 +7,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 from ruamel.yaml import YAML
 
 from bot.kube.api import ApiError
+from bot.kube.selectors import Selector
 from bot.sandbox.kube.kubelet import Kubelet
 from bot.sandbox.kube.manifests import Manifest, collection, manifest, path_of
 from bot.sandbox.kube.servers import Servers, wait_until
@@ -112,6 +114,8 @@ class Cluster:
             return (
                 all(map(serving, pods))
                 and all(ready[app] == wanted for app, wanted in wanted_replicas(self.admin).items())
+                and all(_covers(item, pods, self.all("Node")) for item in self.all("DaemonSet"))
+                and all(_has_counted(item, pods) for item in self.all("PodDisruptionBudget"))
                 and all(item["status"].get("active") for item in self.all("Job"))
                 and all(
                     item["status"].get("observedGeneration") == item["metadata"]["generation"]
@@ -145,6 +149,31 @@ class Cluster:
         wait_until(emptied, "the cluster to be empty")
         self.kubelet.reset()
         self.issuers.clear()
+
+
+def _covers(daemon_set: Manifest, pods: list[Manifest], nodes: list[Manifest]) -> bool:
+    template = daemon_set["spec"]["template"]
+    hosts = {
+        pod["spec"].get("nodeName")
+        for pod in pods
+        if pod["metadata"]["name"].startswith(daemon_set["metadata"]["name"])
+    }
+    return all(
+        node["metadata"]["name"] in hosts
+        for node in nodes
+        if not node["spec"].get("taints")
+        and template["spec"].get("nodeSelector", {}).items() <= node["metadata"]["labels"].items()
+    )
+
+
+def _has_counted(budget: Manifest, pods: list[Manifest]) -> bool:
+    if "selector" not in budget["spec"]:
+        return True
+    selector = msgspec.convert(budget["spec"]["selector"], Selector)
+    neighbours = (pod["metadata"] for pod in pods if pod["metadata"]["namespace"] == budget["metadata"]["namespace"])
+    return bool(
+        budget["status"]["currentHealthy"] == sum(selector.matches(pod.get("labels", {})) for pod in neighbours)
+    )
 
 
 def _every_right() -> list[Manifest]:
