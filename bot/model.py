@@ -198,6 +198,8 @@ class Command:
     """Runs again from the top after a crash, so it works from what it observes and recalls. None if it only looks."""
     still_current: Callable[[Request, Preview, Job], bool] = lambda request, preview, job: False
     """Unless this is true when execution is about to start, `preview` runs again and the digests must be equal."""
+    has_begun: Callable[[Preview, Job], bool] = lambda preview, job: True
+    """After a crash: whether `execute` may have changed something. If not, the keys are checked afresh."""
     discard: Callable[[Preview, Path], None] = lambda preview, home: None
     """Remove what a spent or lapsed preview left in the worker's directory."""
     tidy: Callable[[Path], None] = lambda home: None

@@ -5,13 +5,17 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from bot.config import Config
 from bot.model import Command, Problem
+
+_PARENT = "SECONDKEY_PARENT"
 
 
 def data_directory() -> Path:
@@ -24,8 +28,6 @@ def data_directory() -> Path:
 
 
 def serve(config: Config, commands: Mapping[str, Command], with_worker: bool) -> None:
-    from filelock import FileLock, Timeout
-
     from bot.slack.transport import Transport
 
     transport = Transport.from_environment(os.environ)
@@ -60,10 +62,15 @@ def work(config: Config, commands: Mapping[str, Command], pools: Sequence[str]) 
     from bot.jobs.store import job_store_url
     from bot.jobs.worker import Worker
 
-    data = data_directory()
+    data, ending = data_directory(), threading.Event()
+    turn = FileLock(data / "run-worker.lock", thread_local=False)
+    if parent := os.environ.get(_PARENT):
+        # One left by a `run` that was killed must finish and give up its id, or its saved plans would be stranded.
+        turn.acquire()
+        threading.Thread(target=_end_with_parent, args=(int(parent), ending), daemon=True).start()
     worker = Worker(config, commands, data, pools)
     worker.start(job_store_url(data))
-    _wait_for_signal(threading.Event())
+    _wait_for_signal(ending)
     worker.finish()
 
 
@@ -78,7 +85,7 @@ def _without_slack() -> dict[str, str]:
 
 def _start_worker(config: Config, ending: threading.Event) -> subprocess.Popen[bytes]:
     pools = {"default", *map(config.pool_of, config.targets)}
-    worker = subprocess.Popen(_worker_command(sorted(pools)), env=_without_slack())
+    worker = subprocess.Popen(_worker_command(sorted(pools)), env=_without_slack() | {_PARENT: str(os.getpid())})
 
     def watch() -> None:
         worker.wait()
@@ -86,6 +93,12 @@ def _start_worker(config: Config, ending: threading.Event) -> subprocess.Popen[b
 
     threading.Thread(target=watch, daemon=True).start()
     return worker
+
+
+def _end_with_parent(parent: int, ending: threading.Event) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    ending.set()
 
 
 def _wait_for_signal(ending: threading.Event) -> None:

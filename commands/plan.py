@@ -8,7 +8,7 @@ import msgspec
 
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config, Project
-from bot.flows import bridge, plan, trial
+from bot.flows import apply, bridge, plan, trial
 from bot.model import Command, Problem, Request
 from bot.terraform import addresses
 from bot.terraform.running import projects
@@ -72,6 +72,7 @@ COMMAND = Command(
     preview=lambda request, job: _flow(request).preview(request, job),
     execute=lambda request, approved, job: _flow(request).execute(request, approved, job),
     still_current=lambda request, approved, job: _flow(request).still_current(request, approved, job),
+    has_begun=lambda approved, job: apply.has_begun(job) or bool(approved.payload.get(bridge.CROSSINGS)),
     discard=plan.discard,
     tidy=projects.tidy,
     listing=projects.expand,

@@ -79,8 +79,9 @@ class Gate:
             if self._config.read_only:
                 raise Refused("secondkey is read-only, so nothing can be approved. That is `read_only` in its config.")
             if all(key.user != user for key in ticket.keys):
-                valid = tuple(key for key in ticket.keys if rules.holds_key(key.user, ticket, policy))
-                ticket = self._course.change(ticket, keys=(*valid, Key(user, self._course.clock())))
+                ticket = self._course.change(
+                    ticket, keys=(*self._standing_keys(ticket, policy), Key(user, self._course.clock()))
+                )
                 assert ticket.terms
                 self._course.record(ticket, user, "key", f"digest {ticket.terms.digest}")
             elif not rules.has_enough_keys(ticket, policy):  # enough after a thaw, which starts nothing by itself
@@ -91,6 +92,14 @@ class Gate:
             if rules.has_enough_keys(ticket, policy):
                 self._course.change(ticket, state=State.APPROVED)
                 self._course.record(ticket, user, "approved", " ".join(key.user for key in ticket.keys))
+
+    def _standing_keys(self, ticket: Ticket, policy: Policy) -> list[Key]:
+        """Less those whose holders have lost access. One that cannot be checked now is kept, but not counted."""
+        certain = policy.groups <= policy.roster.keys()
+        void = [key for key in ticket.keys if certain and not rules.holds_key(key.user, ticket, policy)]
+        for key in void:
+            self._course.record(ticket, key.user, "key_void", "no longer has access")
+        return [key for key in ticket.keys if key not in void]
 
     def check_may_reject(self, uid: str, user: str) -> Ticket:
         with self._on_card(uid, user) as (ticket, policy):

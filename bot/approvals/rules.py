@@ -8,7 +8,7 @@ from bot.config import Access, Config
 from bot.model import Control
 
 Roster = Mapping[str, frozenset[str]]
-"""The members of each user group."""
+"""The members of each user group. One that could not be read is left out."""
 
 
 @dataclass(frozen=True)

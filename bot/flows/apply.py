@@ -7,7 +7,7 @@ import msgspec
 from bot.flows.plan import LAST_APPLIED, PlanArguments, Saved
 from bot.model import Control, Job, Preview, Problem, Receipt, Request, Section, Stopped
 from bot.terraform.reading.plan import Plan
-from bot.terraform.running.failures import next_step
+from bot.terraform.running.failures import next_step, refused_outright
 from bot.terraform.running.output import diagnostics, scrubbed
 from bot.terraform.running.process import Exit
 from bot.terraform.running.tally import ApplyTally
@@ -53,7 +53,7 @@ def _apply(asked: PlanArguments, made: Saved, workdir: Workdir, job: Job) -> Rec
     job.remember(_BEGUN, True)
     result = workdir.apply(made.id, plan, tally.see)
     if result.status:
-        return _fell_short(result, tally, workdir)
+        return _fell_short(result, tally, workdir, plan)
     memo = {} if asked.target else {LAST_APPLIED: made.commit}
     return Receipt("done", f"Applied {_what(plan, tally)}.", memo=memo)
 
@@ -64,7 +64,7 @@ def _what(plan: Plan, tally: ApplyTally) -> str:
     return ", ".join([f"the plan: {tally}", *(f"{number:,} {verb}" for verb, number in rare.items() if number)])
 
 
-def _fell_short(result: Exit, tally: ApplyTally, workdir: Workdir) -> Receipt:
+def _fell_short(result: Exit, tally: ApplyTally, workdir: Workdir, plan: Plan) -> Receipt:
     rescued = workdir.rescue_errored_state()
     errors = diagnostics(result)
     if tally.began:
@@ -78,6 +78,8 @@ def _fell_short(result: Exit, tally: ApplyTally, workdir: Workdir) -> Receipt:
         )
     unfinished = list(dict.fromkeys([*tally.failed, *(address for _, address in tally.in_flight)]))
     state = "Nothing was changed."
+    if (plan.counts.move or plan.counts.imports or plan.counts.forget) and not refused_outright(errors):
+        state = "Nothing was created, updated or destroyed, but the state may have its moves, imports and removals."
     if tally.began:
         state = f"{tally.done.total():,} of {count(tally.total, 'step')} finished ({tally}), and the state has them."
         state += f" Not finished: {names(unfinished)}." if unfinished else ""

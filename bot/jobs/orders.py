@@ -26,7 +26,7 @@ def carry_out(order: wire.Work, commands: Mapping[str, Command], job: Job, worke
         if isinstance(order, wire.Discard):
             command.discard(order.preview, job.home)
             return None
-        if isinstance(order, wire.Execute) and job.recall(_BEGUN):
+        if isinstance(order, wire.Execute) and job.recall(_BEGUN) and command.has_begun(_begun(job), job):
             return _execute(order, command, job)
         if job.control() is Control.STOP:
             raise Stopped("It had not begun, so nothing was changed.")
@@ -70,8 +70,12 @@ def _begin(order: wire.Execute, command: Command, job: Job, worker: str) -> wire
     return _execute(order, command, job)
 
 
+def _begun(job: Job) -> Preview:
+    return msgspec.json.decode(job.recall(_BEGUN), type=Preview)
+
+
 def _execute(order: wire.Execute, command: Command, job: Job) -> Receipt:
-    preview = msgspec.json.decode(job.recall(_BEGUN), type=Preview)
+    preview = _begun(job)
     assert command.execute
     try:
         return command.execute(order.request, preview, job)

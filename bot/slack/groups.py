@@ -25,7 +25,7 @@ class Groups:
         for group in groups:
             if group not in self._known or self._known[group][0] <= time.monotonic():
                 self._fetch(group)
-        return {group: self._known[group][1] for group in groups}
+        return self.last_known(groups - self.unreadable)
 
     def last_known(self, groups: set[str]) -> Roster:
         return {group: self._known[group][1] for group in groups if group in self._known}

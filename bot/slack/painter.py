@@ -24,8 +24,16 @@ _CLOCK_SECONDS = 10
 _RETRY_SECONDS = 2
 _BAD_LAYOUT = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 _NO_ENTRY = {"not_in_channel", "channel_not_found", "is_archived", "restricted_action"}
+_PASSING = {"ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout"}
 # Anything else may pass, even a revoked token, and the message is kept until it does.
-_HOPELESS = {*_NO_ENTRY, *_BAD_LAYOUT, "message_not_found", "cant_update_message", "edit_window_closed"}
+_HOPELESS = {
+    *_NO_ENTRY,
+    *_BAD_LAYOUT,
+    "message_not_found",
+    "cant_update_message",
+    "edit_window_closed",
+    "restricted_action_thread_locked",
+}
 
 
 class Painter:
@@ -148,10 +156,13 @@ class Painter:
     def _refused(self, message: Message, ticket: Ticket, lane: str, error: SlackApiError) -> None:
         name = _error_name(error)
         log.warning("Slack refused the %s of request %s: %s", message.kind, ticket.id, name)
-        answered = error.response.status_code == 200
-        if name not in _HOPELESS and not (answered and message.kind is Kind.ATTACHMENT):
-            headers = {key.lower(): value for key, value in error.response.headers.items()}
-            self._pace.close(lane, time.monotonic() + float(headers.get("retry-after", _RETRY_SECONDS)))
+        lasting = error.response.status_code == 200 and name not in _PASSING
+        if name not in _HOPELESS and not (lasting and message.kind is Kind.ATTACHMENT):
+            if lasting:  # about this message alone, so others go first
+                self._resting[message.id] = time.monotonic() + _CLOCK_SECONDS
+            else:
+                headers = {key.lower(): value for key, value in error.response.headers.items()}
+                self._pace.close(lane, time.monotonic() + float(headers.get("retry-after", _RETRY_SECONDS)))
             return
         del self._resting[message.id]
         with self._ledger.transaction():

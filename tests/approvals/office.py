@@ -13,6 +13,7 @@ class Office:
     def __init__(self, directory, db=None, **settings):
         self.time = 1_800_000_000.0
         self.sre = {"U0APP1", "U0APP2"}
+        self.slack_is_down = False
         self.directory = directory
         self.config = Config(
             access={"requesters": ["U0REQ", "U0REQ2", "S0SRE"], "approvers": ["S0SRE"]},
@@ -24,7 +25,7 @@ class Office:
     def restart(self):
         self.ledger = Ledger(self.directory / "ledger.db")
         self.course = Course(self.ledger, self.config, lambda: self.time)
-        self.gate = Gate(self.course, lambda groups: {"S0SRE": frozenset(self.sre)})
+        self.gate = Gate(self.course, lambda groups: {} if self.slack_is_down else {"S0SRE": frozenset(self.sre)})
 
     def now(self, ticket):
         return self.ledger.ticket(ticket.id)

@@ -52,6 +52,15 @@ def test_a_key_stops_counting_when_its_holder_leaves_the_group(office):
     assert office.now(ticket).state is State.WAITING
 
 
+def test_a_key_that_cannot_be_checked_is_kept_but_not_counted(office):
+    ticket = office.waiting()
+    office.key(ticket, "U0APP1")
+    office.slack_is_down = True
+    assert office.key(ticket, "U0REQ").state is State.WAITING
+    office.slack_is_down = False
+    assert office.key(ticket, "U0REQ").state is State.RUNNING
+
+
 def test_a_target_s_own_access_replaces_the_lists_and_raises_the_numbers(tmp_path):
     office = Office(tmp_path, db={"approvers": ["U0DBA1", "U0DBA2"], "destructive_keys": 3})
     ticket = office.waiting("db")

@@ -46,6 +46,42 @@ NEW_IMAGE = new_template_version(image_id="ami-new")
 CASES = {
     "low created, high destroyed": (["count-shift"], row("a.b[0]", "create"), row("a.b[3]", "delete", reason=BEYOND)),
     "shift of counted modules": (["count-shift"], row("module.n[0].a.b", "create"), row("module.n[3].a.b", "delete")),
+    "failover between modules that stay": (
+        [],
+        *(row("module.n[0].a.b[0]", "create"), row("module.n[1].a.b[0]", "delete", reason=BEYOND)),
+    ),
+    "inline pool emptied": (
+        ["restarts-machines"],
+        update("google_container_cluster.a", {"node_pool": [{"node_count": 9}]}, node_pool=[{"node_count": 0}]),
+    ),
+    "inline pool grows": (
+        [],
+        update("google_container_cluster.a", {"node_pool": [{"node_count": 1}]}, node_pool=[{"node_count": 9}]),
+    ),
+    "autoscaler capped": (
+        ["restarts-machines"],
+        update(
+            "google_compute_autoscaler.a",
+            {"autoscaling_policy": [{"max_replicas": 9}]},
+            autoscaling_policy=[{"max_replicas": 1}],
+        ),
+    ),
+    "secret size": (
+        ["restarts-machines"],
+        row(
+            ASG, "update", {"desired_capacity": 10}, {"desired_capacity": 0}, after_sensitive={"desired_capacity": True}
+        ),
+    ),
+    "secret protection": (
+        ["data-loss"],
+        row(
+            "aws_db_instance.a",
+            "update",
+            {"deletion_protection": True},
+            {"deletion_protection": False},
+            before_sensitive=True,
+        ),
+    ),
     "plain scale-down": ([], row("a.b[2]", "delete", reason=BEYOND), row("a.b[3]", "delete", reason=BEYOND)),
     "one grows, another shrinks": ([], row("a.b[0]", "create"), row("a.c[3]", "delete", reason=BEYOND)),
     "different module instances": ([], row('module.n["x"].a.b[0]', "create"), row('module.n["y"].a.b[3]', "delete")),

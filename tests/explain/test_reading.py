@@ -77,6 +77,22 @@ def test_named_blocks_are_compared_with_their_namesakes():
     ]
 
 
+def test_swapping_one_empty_block_for_another_is_a_change():
+    before, after = {"action": [{"allow": [], "block": [{}]}]}, {"action": [{"allow": [{}], "block": []}]}
+    assert text(row("a.b", "update", before, after)).splitlines()[3:] == [
+        "  + action.allow = {}",
+        "  - action.block = {}",
+    ]
+
+
+def test_a_new_order_is_not_lost_beside_another_change():
+    before, after = {"args": ["min", 1, "max", 9, "v", 1]}, {"args": ["min", 9, "max", 1, "v", 2]}
+    assert '-> ["min", 9, "max", 1, "v", 2]' in text(row("a.b", "update", before, after))
+    rules = [{"path": "/admin"}, {"path": "/"}]
+    shown = text(row("a.b", "update", {"rule": [*rules, {"ttl": 1}]}, {"rule": [*rules[::-1], {"ttl": 2}]}))
+    assert '~ rule[0].path = "/admin" -> "/"' in shown
+
+
 def test_an_unknown_value_is_not_shown_as_removed():
     change = row("a.b", REPLACE, {"ami": "ami-1"}, {}, after_unknown={"ami": True}, replace_paths=[["ami"]])
     assert '~ ami = "ami-1" -> (known after apply)   # forces replacement' in text(change)

@@ -46,6 +46,9 @@ def test_an_unmarked_copy_of_a_marked_value_is_not_shown(kind, actions):
         ("a", {"parameter": [{"name": "db.password", "value": "CANARY"}]}),
         ("a", {"url": "postgres://app:CANARY@db/app", "other": "Server=db;Password=CANARY;"}),
         ("a", {"note": "ghp_CANARY0123456789abcdef", "pem": "-----BEGIN RSA PRIVATE KEY-----\nCANARY"}),
+        ("a", {"data": {"app": "DB_PASS=CANARY\nA=1", "b": "STRIPE_KEY=CANARY", "c": "licenseKey: CANARY # old"}}),
+        ("a", {"command": ["app", "--password", "CANARY"]}),
+        ("aws_elastic_beanstalk_environment", {"setting": [{"name": "ANY", "value": "CANARY"}]}),
         ("a", {"config": "name: x\ntoken: CANARY\n", "command": "run --password CANARY"}),
     ],
 )
@@ -62,6 +65,7 @@ def test_what_commonly_carries_credentials_is_not_shown_though_nothing_marks_it(
     [
         {"tags": {"Environment": "OLD", "env": "OLD"}},
         {"environment": "OLD"},
+        {"authorization": "OLD", "secrets_region": "OLD", "hash_key": "OLD"},
         {"metadata_options": [{"http_tokens": "OLD"}]},
         {"secret_arn": "arn:aws:secretsmanager:us-east-1:1:secret:OLD", "kms_key_id": "OLD", "key_name": "OLD"},
         {"container_definitions": '[{"image":"OLD","environment":[{"name":"A","value":"b"}]}]'},

@@ -49,6 +49,20 @@ def test_a_job_is_stopped_from_a_terminal_while_slack_is_down(bot, applying, ser
     assert "already ended" in bot.cli("stop", "1").stderr
 
 
+def test_a_card_outlives_a_run_that_is_killed_without_its_worker(bot):
+    bot.project(pool("a"))
+    bot.configure(bot.config)
+    bot.start("run")
+    card = bot.ask("/plan web")
+    [orphan] = psutil.Process(bot.processes["run"].pid).children()
+    bot.processes["run"].kill()
+    bot.processes["run"].wait()
+    bot.start("run")
+    wait_until(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE, "the old worker to end")
+    bot.approve(card)
+    assert [home.name for home in (bot.data / "workers").iterdir()] == ["1"]
+
+
 def test_a_restored_backup_keeps_its_keys_and_repeats_no_apply(bot, tmp_path):
     bot.project(pool("large") + running(f"echo once >> {tmp_path}/applies"), applied=pool("small"))
     bot.launch()

@@ -13,6 +13,10 @@ def test_planted_secrets_reach_neither_slack_nor_the_log_nor_a_database(bot):
     before = SECRET + ECHO % '"a"'
     bot.project(SECRET + ECHO % "var.value" + many + copy + leak, applied=before, env={"TF_VAR_value": "CANARYold1"})
     bot.project(SECRET + "locals { n = tonumber(nonsensitive(var.value)) }", "errored", pass_env=["TF_VAR_value"])
+    values = 'locals {\n  x = sensitive(file("x"))\n  y = "ordinary"\n}\n'
+    subnets = values + "locals {\n  a = cidrsubnet(local.x, 1, 1)\n  b = cidrsubnet(local.y, 1, 1)\n}"
+    bot.project(subnets, "local")
+    bot.repo.commit({"local/x": "CANARYfile"})
     bot.project(SECRET, "unreadable")
     bot.repo.commit({"unreadable/terraform.tfvars": "value = CANARYbare"}, "Set the value to CANARYnew2")
     bot.project(pool("a"), "private", repo="http://git:CANARYtoken@127.0.0.1:9/infra.git")
@@ -26,7 +30,10 @@ def test_planted_secrets_reach_neither_slack_nor_the_log_nor_a_database(bot):
     receipt = bot.hear(bot.approve(card, until="*Failed.*"), "*Failed.*")
     assert "(sensitive) (sensitive)" in receipt.content
     assert any(reply.files for reply in bot.slack.thread(card.ts))
-    assert "cannot convert" in bot.ask("/plan errored", "*Failed.*").content
+    assert "Invalid function argument" in bot.ask("/plan errored", "*Failed.*").content
+    card = bot.ask("/plan local", "*Failed.*")
+    assert "The reason is withheld" in card.content
+    assert "invalid CIDR address: ordinary" in " ".join(card.content.split())
     assert "Variables not allowed" in bot.ask("/plan unreadable", "*Failed.*").content
     assert "git could not fetch" in bot.ask("/plan private", "*Failed.*").content
     assert "CANARY" not in bot.everything_said_or_stored()

@@ -89,7 +89,8 @@ def test_a_drift_check_takes_no_lock_and_posts_only_when_its_result_changes(bot)
     bot.repo.commit({"web/main.tf": pool("b")})
     with bot.state_file().open("r+") as state:
         fcntl.lockf(state, fcntl.LOCK_EX)
-        card = bot.see(wait_until(bot.slack.messages, "a post")[0], "drift: 1 to add")
+        card = bot.see(wait_until(bot.slack.messages, "a post")[0], "differs from the code")
+        assert "drift: 1 to add" in card.content
         assert len(posts_after_more_checks()) == 1
     assert card.buttons == ["Plan"]
     bot.repo.commit({"web/main.tf": pool("a")})

@@ -13,6 +13,7 @@ from bot.terraform.reading.values import UNKNOWN, same
 from bot.wording import names
 
 CODE = "count-shift"
+_MODULE_GONE = ("delete_because_no_module", "")
 Row = dict[int, Change]
 
 
@@ -59,7 +60,11 @@ def _rows(plan: Plan) -> list[Row]:
     for change in plan.changes:
         if change.block in shrinking and not change.deposed:
             for key in KEY.finditer(change.address):
-                if key[0][1] != '"':
+                # A resource can leave a module instance that stays, and that says nothing of the module's index.
+                of_module = key.end() < len(change.address)
+                if key[0][1] != '"' and not (
+                    of_module and change.action is Action.DELETE and change.reason not in _MODULE_GONE
+                ):
                     rows[change.address[: key.start()], change.address[key.end() :]][int(key[0][1:-1])] = change
     return list(rows.values())
 

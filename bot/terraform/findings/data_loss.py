@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from bot.terraform.findings.finding import Finding, findings_for
 from bot.terraform.reading.changes import Action, Change
 from bot.terraform.reading.plan import Plan
-from bot.terraform.reading.values import at, is_empty
+from bot.terraform.reading.values import Hidden, at, is_empty
 from bot.wording import code
 
 CODE = "data-loss"
@@ -46,7 +46,9 @@ def lifted_protection(change: Change) -> str | None:
         return None
     old, new = change.changed
     for path, protects in _PROTECTIONS.items():
-        if path[0] in old and at(old, *path) in (protects, "ACTIVE") and change.differs(*path):
+        was = at(old, *path) if path[0] in old else None
+        # A switch that is itself secret cannot be seen to be going the safe way.
+        if (was in (protects, "ACTIVE", "PROTECTED") or isinstance(was, Hidden)) and change.differs(*path):
             return ".".join(path)
     if STORES.get(change.type) == "bucket" and new.get("force_destroy") is True:
         return "force_destroy"

@@ -54,18 +54,33 @@ def _in_lists(old: Any, new: Any, path: Path) -> Iterator[Difference]:
     before, after = old or [], new or []
     intricate = any(isinstance(item, dict | list | Hidden) for item in before + after)
     if intricate and len(before) <= 1 and len(after) <= 1:
-        yield from differences(before[0] if before else None, after[0] if after else None, path)
+        yield from _in_items(before[0] if before else None, after[0] if after else None, path)
         return
     # JSON cannot tell a set from a list, so match equal items wherever they stand.
     gone, come = _unmatched(before, after), _unmatched(after, before)
-    if not (gone or come) or not (intricate or max(len(before), len(after)) > _SHORT_LIST):
+    kept = [
+        [signature(item) for index, item in enumerate(items) if index not in out]
+        for items, out in ((before, gone), (after, come))
+    ]
+    reordered = kept[0] != kept[1]  # never so in a set, which is always written in the same order
+    if not intricate and (reordered or max(len(before), len(after)) <= _SHORT_LIST):
         yield difference(path, old, new)
+        return
+    if reordered:
+        for index, (was, now) in enumerate(zip_longest(before, after)):
+            yield from _in_items(was, now, (*path, index))
         return
     pairs = _pair(gone, come)
     for index, place in pairs.items():
         yield from differences(gone.pop(index), come.pop(place), (*path, place))
     yield from (Difference((*path, index), item, None) for index, item in gone.items())
     yield from (Difference((*path, index), None, item) for index, item in come.items())
+
+
+def _in_items(old: Any, new: Any, path: Path) -> list[Difference]:
+    """An empty block means something by being there: `allow {}` is not `block {}`."""
+    found = list(differences(old, new, path))
+    return found or ([Difference(path, old, new)] if (old is None) != (new is None) else [])
 
 
 def _pair(gone: dict[int, Any], come: dict[int, Any]) -> dict[int, int]:

@@ -8,7 +8,7 @@ from msgspec import Raw
 from bot.terraform.reading.configuration import Configuration
 from bot.terraform.reading.document import Delta, Document, Row, State, parse
 from bot.terraform.reading.secrets import DISTINCT, embedded_json, leaves, marked
-from bot.terraform.reading.suspects import carries_secrets, names_a_secret
+from bot.terraform.reading.suspects import carries_secrets, is_a_mode, names_a_secret
 
 
 def plan_secrets(document: Document, configuration: Configuration) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _suspects(value: Any, resource_type: str, settings: bool) -> list[str]:
                 found += leaves(item["value"])
             for key, inner in item.items():
                 kind = type(inner)
-                if not inner or kind is bool or kind is int:
+                if not inner or kind is bool or kind is int or (names_a_secret(key) and is_a_mode(key, inner)):
                     continue
                 if (settings and carries_secrets(resource_type, key, kind is str)) or (
                     names_a_secret(key) and kind is not dict and not (kind is list and type(inner[0]) is dict)

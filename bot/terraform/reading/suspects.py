@@ -11,7 +11,7 @@ _SECRET_WORD = re.compile(
 )
 _ABOUT_A_SECRET = re.compile(
     r"_(arns?|ids?|names?|version|length|enabled|policy|type|ttl|mode|method|count|days|file|path|ref|role|scopes?"
-    r"|validity|units|algorithm|format|source|status|endpoint|self_link|strategy)$"
+    r"|validity|units|algorithm|format|source|status|endpoint|self_link|strategy|region|prefix|domain|project|location)$"
 )
 _SCRIPTS = {
     *("user_data", "user_data_base64", "userdata", "custom_data", "metadata_startup_script", "startup_script"),
@@ -24,6 +24,7 @@ _SETTINGS = {
 }
 _BY_TYPE = {
     "helm_release": {"values", "set", "set_list", "set_sensitive", "manifest", "resources", "notes"},
+    "aws_elastic_beanstalk_environment": {"setting", "all_settings"},
     "aws_ssm_parameter": {"value"},
     "aws_cloudformation_stack": {"parameters"},
     "google_compute_project_metadata_item": {"value"},
@@ -33,6 +34,7 @@ _BY_TYPE = {
     "kubernetes_manifest": {"data", "string_data"},
     "kubectl_manifest": {"yaml_body", "yaml_body_parsed"},
 }
+_MODE = re.compile(r"[A-Z_]{2,24}")
 LABELS = {"tags", "tags_all", "labels", "effective_labels", "terraform_labels", "resource_labels", "annotations"}
 
 _TOKEN = re.compile(
@@ -44,11 +46,11 @@ _TOKEN = re.compile(
 _IN_A_URL = re.compile(
     r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)|(?<=https://)[\w-]{20,}(?=@)|\b[\w.-]{1,64}:[^\s@/]{1,256}(?=@tcp\()"
 )
-# `password=…`, `"api_key": "…"`, `token: …`, `--password …`. An ARN's `:secret:name` is none of them.
+# `NAME=…`, `"name": …`, a line of YAML, or `--name …`. The name decides. An ARN's `:secret:name` is none of them.
 _ASSIGNMENT = re.compile(
-    r"""(?:passw(?:or)?d|pwd|secret|token|(?:api|access|account|private|secret)[_-]?key|\bsig(?:nature)?)"""
-    r"""(?:\\?["']?\s{0,8}=\s{0,8}|\\?["']:\s{0,8}|:\s{1,8}(?=["']|\S+[ \t]*$))|--(?:password|token|api-key)\s""",
-    re.I | re.M,
+    r"""(?<![\w.-])([\w.-]{2,80})(?:\\?["']?[ \t]{0,8}=[ \t]{0,8}|\\?["']:\s{0,8})"""
+    r"""|^[ \t-]{0,40}([\w.-]{2,80}):[ \t]{1,8}|(?<!\S)--([\w-]{2,80})[ \t](?!-)""",
+    re.M,
 )
 _ASSIGNED = re.compile(r"""\\?"(?:[^"\\]|\\[^"])+\\?"|'[^']+'|[^\s"';,&]+""")
 
@@ -61,7 +63,8 @@ def _snake(name: str) -> str:
 @lru_cache(maxsize=8192)
 def names_a_secret(name: str) -> bool:
     snake = _snake(name)
-    return bool(_SECRET_WORD.search(snake)) and not _ABOUT_A_SECRET.search(snake)
+    shouted_key = name.isupper() and snake.endswith("_key")  # STRIPE_KEY, but not a table's `hash_key`
+    return bool(shouted_key or _SECRET_WORD.search(snake)) and not _ABOUT_A_SECRET.search(snake)
 
 
 @lru_cache(maxsize=8192)
@@ -73,6 +76,20 @@ def carries_secrets(resource_type: str, name: str, scalar: bool) -> bool:
     return snake in _SETTINGS and not scalar and not (snake == "metadata" and resource_type.startswith("kube"))
 
 
+def is_a_mode(name: str, value: object) -> bool:
+    """`authorization = "NONE"` is the very line that an approver must see."""
+    return isinstance(value, str) and _snake(name).endswith(("auth", "authorization")) and bool(_MODE.fullmatch(value))
+
+
+def follows_a_secret_flag(previous: object) -> bool:
+    return (
+        isinstance(previous, str)
+        and previous[:1] == "-"
+        and "=" not in previous
+        and names_a_secret(previous.strip("-"))
+    )
+
+
 def secret_spans(text: str) -> list[tuple[int, int]]:
     """Where `text` holds something shaped like a credential."""
     if len(text) < 8:
@@ -81,6 +98,9 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
     if "@" in text:
         spans += [match.span() for match in _IN_A_URL.finditer(text)]
     if "=" in text or ":" in text or "--" in text:
-        values = (_ASSIGNED.match(text, match.end()) for match in _ASSIGNMENT.finditer(text))
-        spans += [value.span() for value in values if value]
+        for match in _ASSIGNMENT.finditer(text):
+            name = match[1] or match[2] or match[3]
+            secret = names_a_secret(name) or name.lower().endswith(("sig", "signature"))
+            if secret and (value := _ASSIGNED.match(text, match.end())):
+                spans.append(value.span())
     return spans

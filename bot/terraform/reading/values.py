@@ -1,13 +1,13 @@
 """Attribute values with the secrets taken out. Secrecy is a type of value, so no renderer can forget it."""
 
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import Any
 
 import msgspec
 
 from bot.terraform.reading.secrets import Secrets, embedded_json, has_mark
-from bot.terraform.reading.suspects import LABELS, carries_secrets, names_a_secret
+from bot.terraform.reading.suspects import LABELS, carries_secrets, follows_a_secret_flag, is_a_mode, names_a_secret
 
 Path = tuple[str | int, ...]
 
@@ -75,7 +75,8 @@ class Cleaner:
         if kind is list:
             items = zip_longest(value, _listed(mask)[: len(value)], _listed(unknown))
             # In a list of blocks, the names inside say which parts are secret.
-            return [self.clean(*item, parent, suspect and type(item[0]) is not dict) for item in items]
+            hidden = ((suspect or follows_a_secret_flag(previous)) for previous in chain([None], value, repeat(None)))
+            return [self.clean(*item, parent, next(hidden) and type(item[0]) is not dict) for item in items]
         if kind is str:
             if suspect or (self._secrets.found_in(value) and not self._safe_by_key(value)):
                 return _hide(value)
@@ -101,11 +102,15 @@ class Cleaner:
             hidden = (
                 suspect
                 or (secret_pair and key == "value")
-                or (names_a_secret(key) and (type(inner) is not int or key.lower().endswith("password")))
+                or (names_a_secret(key) and not _is_a_setting(key, inner))
                 or (parent not in LABELS and carries_secrets(self._type, key, _is_scalar(inner)))
             )
             cleaned[key] = self.clean(inner, mask.get(key), unknown.get(key), key, hidden)
         return cleaned
+
+
+def _is_a_setting(name: str, value: Any) -> bool:
+    return not name.lower().endswith("password") if type(value) is int else is_a_mode(name, value)
 
 
 def _is_scalar(value: Any) -> bool:

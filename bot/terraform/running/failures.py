@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from bot.model import Problem
 from bot.terraform.running.output import Diagnostic
 from bot.wording import code
 
+_STALE = "Saved plan is stale|does not match the given state"
 _ADVICE = {
-    "Saved plan is stale|does not match the given state": "The state has changed since this plan was made. Plan again.",
+    _STALE: "The state has changed since this plan was made. Plan again.",
     "No value for required variable": "Give it a value through the project's `var_files`, `env` or `pass_env`.",
     "No valid credential sources|could not find default credentials|ExpiredToken|InvalidClientTokenId": (
         "The worker has no working cloud credentials. Check them, and the project's `account`."
@@ -23,12 +25,23 @@ _ADVICE = {
 }
 
 
+class LockedOut(Problem):
+    def __init__(self, text: str, lines: Sequence[str], lock: dict[str, str]) -> None:
+        super().__init__(text, lines)
+        self.lock = lock
+
+
 def lock_holder(errors: Sequence[Diagnostic]) -> dict[str, str] | None:
     """What the backend says of the lock that stopped Terraform, if one did."""
     for error in errors:
         if "Error acquiring the state lock" in error.summary:
             return dict(re.findall(r"^ +(ID|Who|Operation|Created|Path): +(\S[^\n]*)", error.detail, re.M))
     return None
+
+
+def refused_outright(errors: Sequence[Diagnostic]) -> bool:
+    """Whether an apply ended before it could touch even the state."""
+    return lock_holder(errors) is not None or any(re.search(_STALE, error.summary) for error in errors)
 
 
 def next_step(errors: Sequence[Diagnostic], otherwise: str) -> str:

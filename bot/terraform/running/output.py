@@ -25,7 +25,7 @@ def event(line: bytes) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """Source snippets and variable values are never read, since both quote secrets."""
+    """Source snippets and variable values are left out, since both quote secrets."""
 
     summary: str = field(repr=False)
     detail: str = field(repr=False, default="")
@@ -40,8 +40,25 @@ def diagnostics(result: Exit, severity: str = "error") -> list[Diagnostic]:
             where = item.get("range")
             line_number = f"{where['filename']} line {where['start']['line']}" if where else ""
             place = ", ".join(filter(None, (item.get("address"), line_number)))
-            found.append(Diagnostic(item.get("summary", ""), item.get("detail", ""), place))
+            found.append(Diagnostic(item.get("summary", ""), _safe_detail(item), place))
     return found or (_from_text(result.stderr.decode(errors="replace")) if severity == "error" else [])
+
+
+def _safe_detail(item: dict[str, Any]) -> str:
+    """A function's error quotes its arguments, even a secret that is in no plan, such as a sensitive local."""
+    detail, snippet = str(item.get("detail", "")), item.get("snippet") or {}
+    if item.get("summary") not in ("Error in function call", "Invalid function argument"):
+        return detail
+    source = snippet.get("code", "")
+    in_the_open = [
+        value["traversal"]
+        for value in snippet.get("values") or ()
+        if not re.search("sensitive|ephemeral", value["statement"])
+    ]
+    used = re.findall(r"\b(?:var|local|module|data|each|self|ephemeral|[a-z0-9]+_\w+)\.[\w-]+", source)
+    if "sensitive(" not in source and all(any(name.startswith(use) for name in in_the_open) for use in used):
+        return detail
+    return f"{detail.partition(':')[0]}. The reason is withheld, since it may quote a secret."
 
 
 def _from_text(text: str) -> list[Diagnostic]:

@@ -14,7 +14,7 @@ from bot.terraform.reading.document import State
 from bot.terraform.reading.harvest import state_secrets
 from bot.terraform.reading.plan import Plan
 from bot.terraform.reading.secrets import DISTINCT, Secrets
-from bot.terraform.running.failures import next_step
+from bot.terraform.running.failures import LockedOut, lock_holder, next_step
 from bot.terraform.running.output import diagnostics, event, scrubbed
 from bot.terraform.running.process import Exit, Processes
 from bot.wording import code
@@ -96,7 +96,8 @@ class Tool:
             errors = diagnostics(result)
             step = next_step(errors, "Mend the error, then run the command again.")
             lines = scrubbed(errors, self.secrets) or [f"It printed no error, and ended with status {result.status}."]
-            raise Problem(f"{code(command)} did not succeed, and nothing was changed. {step}", lines)
+            text = f"{code(command)} did not succeed, and nothing was changed. {step}"
+            raise Problem(text, lines) if (lock := lock_holder(errors)) is None else LockedOut(text, lines, lock)
         return result
 
     def learn_secrets_in_state(self) -> None:
@@ -106,7 +107,7 @@ class Tool:
             self._known = self._known.plus(state_secrets(msgspec.json.decode(shown.stdout, type=State)))
 
     def distrust_variable_files(self, files: list[Path]) -> None:
-        """With no plan to say which variables are sensitive, take every value for one."""
+        """Where no plan gives the sensitive variables' values, take every value for one."""
         for file in {*files, *self.directory.glob("*.tfvars"), *self.directory.glob("*.tfvars.json")}:
             text = file.read_text(errors="replace") if file.is_file() else ""
             values = re.findall(r'"((?:[^"\\\n]|\\.)*)"', text) + re.findall(r"=\s*([^\s\"]+)", text)

@@ -120,6 +120,8 @@ class Workdir:
         """The tool learns its secrets, to scrub what Terraform prints."""
         plan = Plan((self.saved(id) / "plan.json").read_bytes(), secrets_in(self.project))
         self.tool.plan = plan
+        if plan.has_ephemeral_variables:
+            self.tool.distrust_variable_files(self._variable_files())
         return plan
 
     def apply(self, id: str, plan: Plan, on_event: OnEvent) -> Exit:
