@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from bot.flows import apply
 from bot.flows.bridge import CROSSINGS, bridges_memo
 from bot.flows.bridge_route import Crossing, Landing
-from bot.flows.pool_site import Site, lowest_counts
+from bot.flows.pool_site import Site
+from bot.kube.tally import lowest_counts
 from bot.kube.waiting import Halted, patiently
 from bot.model import Control, Job, Preview, Problem, Progress, Receipt, Request, Section
 from bot.wording import count, names

@@ -18,9 +18,8 @@ from bot.kube.objects import Node
 from bot.kube.pacing import Pacing
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import NODES
-from bot.kube.tally import Moved
 from bot.kube.waiting import Unwinding, checkpoint, patiently, wait_for, wait_for_nodes
-from bot.model import Control, Job, Problem, Progress, Section
+from bot.model import Control, Job, Problem, Progress
 from bot.wording import code, count, duration, names
 
 REVERSIBLE = (Control.PAUSE, Control.STOP, Control.ROLL_BACK)
@@ -28,11 +27,6 @@ ONWARD = (Control.PAUSE, Control.STOP)
 _CLOUD_SECONDS = 30 * 60
 # Nodes that belong to no pool by design.
 _POOLLESS = {"karpenter.sh/nodepool", "eks.amazonaws.com/compute-type"}
-
-
-def lowest_counts(job: Job) -> tuple[Section, ...]:
-    moved = Moved.recalled(job)
-    return (moved.section(),) if moved.records else ()
 
 
 class Copy(Struct, frozen=True):

@@ -3,9 +3,9 @@
 import msgspec
 from msgspec import Struct
 
-from bot.flows.pool_site import Copy, Site, lowest_counts
+from bot.flows.pool_site import Copy, Site
 from bot.kube import marks
-from bot.kube.tally import Moved
+from bot.kube.tally import Moved, lowest_counts
 from bot.kube.waiting import Halted, patiently
 from bot.model import Control, Job, Offer, Outcome, Preview, Problem, Receipt, Request, Stopped
 from bot.wording import code, count

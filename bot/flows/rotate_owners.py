@@ -67,20 +67,22 @@ class Owners:
         return Section(text="\n".join(lines))
 
 
-def owners_of(pool: Pool, job: Job) -> Owners:
+def owners_of(pool: Pool, worker_pool: str, job: Job) -> Owners:
     """Asks every project: its `account` says which credentials it is handed, not what it may reach."""
     projects = list(dict.fromkeys(name for pattern in job.config.projects for name in expand(pattern, job)))
     job.report(Progress(f"Reading the state of {count(len(projects), 'project')}"))
     with ThreadPoolExecutor(4) as threads:
-        return Owners(pool, list(threads.map(partial(_read, pool, job), projects)))
+        return Owners(pool, list(threads.map(partial(_read, pool, worker_pool, job), projects)))
 
 
-def _read(pool: Pool, job: Job, project: str) -> Reading:
+def _read(pool: Pool, worker_pool: str, job: Job, project: str) -> Reading:
     # A directory of its own leaves the project's saved plan alone, and needs no place in the project's queue.
     try:
         with borrowed(project, job, "inventory") as workdir:
             workdir.prepare(workdir.fetch())
             state = json.loads(workdir.tool.output("state pull") or b"{}")
+            if workdir.init.keeps_state and not state.get("resources") and workdir.project.worker_pool != worker_pool:
+                raise Problem(f"Its state is a file on a worker of the pool {code(workdir.project.worker_pool)}.")
     except Stopped:
         raise
     except Problem as problem:

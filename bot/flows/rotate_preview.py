@@ -41,7 +41,7 @@ def preview(request: Request, job: Job) -> Preview:
     with Site(job, asked["cluster"], asked) as site:
         old = _existing(site, asked["pool"])
         to = _existing(site, asked["to"]) if asked["to"] else None
-        owners = owners_of(old, job)
+        owners = owners_of(old, site.settings.worker_pool, job)
         if owners.manager and not to and (changes != Changes() or not asked["keep"]):
             return through_terraform(owners, changes, site)
         job.report(Progress("Looking at the pods"))

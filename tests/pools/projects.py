@@ -21,10 +21,11 @@ provider "google" {
 """
 
 
-def pool(nodes=3, most=6, name='name = "workers"', machine="e2-standard-2", node_config="", address="workers"):
+def pool(nodes=3, most=6, name='name = "workers"', machine="e2-standard-2", node_config="", address="workers", more=""):
     return f"""
 resource "google_container_node_pool" "{address}" {{
   {name}
+  {more}
   cluster            = "prod-1"
   location           = "us-central1-a"
   initial_node_count = {nodes}

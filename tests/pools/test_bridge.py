@@ -58,7 +58,7 @@ def test_a_stale_plan_that_is_then_withdrawn_brings_the_pods_back(gke, project):
 
 def test_a_worker_that_dies_in_the_apply_leaves_the_pods_on_the_bridge_for_the_next_plan(gke, project):
     gke.with_shop()
-    project.commit(pool(nodes=4))
+    project.commit(pool(nodes=4, name='name = "next"', more="lifecycle { create_before_destroy = true }"))
     job = project.job()
     remember = job.remember
     # The apply ends, as one that outlives its worker does, but nobody is left to note it.
@@ -70,7 +70,7 @@ def test_a_worker_that_dies_in_the_apply_leaves_the_pods_on_the_bridge_for_the_n
         assert project.keep(job.execute()).outcome == "interrupted"
         assert len(gke.pods("workers-bridge")) == SHOP
         assert project.job().run(PLAN, "data").outcome == "done"
-    assert (list(gke.pools), len(gke.nodes("workers")), witness.dipped, gke.leftovers()) == (["workers"], 4, {}, [])
+    assert (list(gke.pools), len(gke.pods("next")), witness.dipped, gke.leftovers()) == (["next"], SHOP, {}, [])
 
 
 def test_roll_back_before_the_apply_takes_the_bridge_down(gke, project):
@@ -91,12 +91,12 @@ def test_a_new_pool_that_is_too_small_is_grown_as_the_card_said(gke, project):
     assert "would not fit" in card.blocked
     assert card.offers[0].text == "data bridge=no"
 
-    project.commit(pool(nodes=1))
+    project.commit(pool(nodes=1, name='name = "next"', address="next"))  # a delete and a create
     job = project.job()
     assert "The pods need 3 nodes, and Terraform creates 1" in text_of(job.preview(PLAN, "data"))
     with gke.cluster.witness() as witness:
         receipt = job.execute()
-    assert (list(gke.pools), len(gke.nodes("workers")), witness.dipped) == (["workers"], 3, {})
+    assert (list(gke.pools), len(gke.nodes("next")), witness.dipped) == (["next"], 3, {})
     assert "Set `initial_node_count` to match" in text_of(receipt)
 
 
@@ -156,8 +156,10 @@ def test_a_state_that_cannot_be_read_keeps_the_pool(gke, project):
     card = project.job().preview(ROTATE, "prod other")
     assert "none manages `other`" in text_of(card) and not card.payload["keep"]
     project.settings["projects"]["lost"] = {"repo": str(project.home / "nowhere")}
+    project.repo.commit({"far/main.tf": 'resource "terraform_data" "it" {}'})
+    project.settings["projects"]["far"] = {"repo": str(project.repo.path), "dir": "far", "worker_pool": "elsewhere"}
     card = project.job().preview(ROTATE, "prod other")
-    assert "I could not read the state of `lost`" in text_of(card) and card.payload["keep"]
+    assert "I could not read the state of `lost` and `far`" in text_of(card) and card.payload["keep"]
 
 
 def test_a_cluster_that_cannot_be_reached_blocks_the_plan(gke, project):

@@ -18,6 +18,8 @@ from bot.terraform.reading.plan import Plan
 from commands.plan import COMMAND
 from tests.localjob import LocalJob, text_of
 
+pytestmark = pytest.mark.xdist_group("pools")
+
 SETTINGS = {
     "accounts": {"main": {"provider": "aws", "region": "us-east-1"}},
     "clusters": {"prod": {"provider": "eks", "account": "main", "name": "prod-1"}},
