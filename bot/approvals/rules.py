@@ -86,7 +86,7 @@ def controls_offered(ticket: Ticket) -> tuple[Control, ...]:
         return (Control.RUN, *ways_out)
     if ticket.control is Control.RUN:
         return ((Control.PAUSE,) if Control.PAUSE in supported else ()) + ways_out
-    return ()
+    return (Control.STOP,) if ticket.control is Control.ROLL_BACK and Control.STOP in supported else ()
 
 
 def blockers(line: Sequence[Ticket], held: Mapping[str, int]) -> dict[int, int | None]:
