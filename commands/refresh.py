@@ -8,6 +8,7 @@ import msgspec
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config
 from bot.flows.refresh_terms import COMMANDS, Asked
+from bot.flows.stale import choices
 from bot.model import Command, Job, Preview, Problem, Receipt, Request
 from bot.wording import code, shorten
 
@@ -75,6 +76,7 @@ ASG = Command(
     parse=partial(parse, "aws"),
     preview=preview,
     execute=execute,
+    listing=partial(choices, "aws"),
 )
 MIG = Command(
     name=COMMANDS["gcp"],
@@ -83,4 +85,5 @@ MIG = Command(
     parse=partial(parse, "gcp"),
     preview=preview,
     execute=execute,
+    listing=partial(choices, "gcp"),
 )

@@ -2,8 +2,8 @@
 
 from bot.arguments import Arguments, Syntax, choose
 from bot.config import Config
-from bot.flows.stale import preview_stale
-from bot.model import Command, Job, Preview, Problem, Receipt, Request
+from bot.flows.stale import checks, preview_stale
+from bot.model import Command, Problem, Request
 
 
 def parse(arguments: Arguments, config: Config) -> Request:
@@ -14,17 +14,13 @@ def parse(arguments: Arguments, config: Config) -> Request:
     return Request("stale", f"account:{account}", subject, again="Look again")
 
 
-def execute(request: Request, approved: Preview, job: Job) -> Receipt:
-    raise Problem("A list has nothing to carry out.")
-
-
 COMMAND = Command(
     name="stale",
     description="List the groups whose instances run an old template",
     syntax=Syntax((), optional=("account",)),
     parse=parse,
     preview=preview_stale,
-    execute=execute,
+    checks=checks,
     listed=False,
     home_verb=True,
 )

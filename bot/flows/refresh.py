@@ -7,11 +7,12 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.clouds.groups import Group, serving
-from bot.flows.pool_site import ONWARD, lowest_counts
+from bot.flows.pool_site import ONWARD
 from bot.flows.refresh_batches import abandon_batch, replace_in_batches
 from bot.flows.refresh_rollout import end_rollout, heed_goal, roll
 from bot.flows.refresh_run import Run, Snag, roster, standing
 from bot.flows.refresh_terms import Terms, refresh_offer
+from bot.kube.tally import lowest_counts
 from bot.kube.waiting import PAUSED, Halted, Unwinding, checkpoint, hold
 from bot.model import Control, Job, Outcome, Preview, Problem, Receipt, Request
 from bot.wording import code, count, names

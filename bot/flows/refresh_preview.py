@@ -8,7 +8,7 @@ import msgspec
 
 from bot.clouds.groups import Group, Member, Order, Prospect, Rollout, Template, handle, serving
 from bot.flows import refresh_nodes
-from bot.flows.pool_site import ONWARD, REVERSIBLE, worst_first
+from bot.flows.pool_site import ONWARD, REVERSIBLE
 from bot.flows.refresh_terms import Asked, Terms
 from bot.kube.preflight import Preflight
 from bot.model import Job, Preview, Progress, Request, Section
@@ -39,7 +39,7 @@ def preview_refresh(request: Request, job: Job) -> Preview:
     agreed = [asked, group.path, terms.goal, terms.previous, terms.by_hand, terms.in_place, cluster, terms.consent]
     return Preview(
         facts=_facts(terms, group, prospect, due, pods),
-        sections=worst_first(
+        sections=_worst_first(
             *blockers,
             *_dips(terms, group, prospect),
             *(pods.sections if pods else ()),
@@ -55,6 +55,10 @@ def preview_refresh(request: Request, job: Job) -> Preview:
         controls=REVERSIBLE if terms.previous else ONWARD,
         payload=msgspec.to_builtins(terms),
     )
+
+
+def _worst_first(*sections: Section) -> tuple[Section, ...]:
+    return tuple(sorted(sections, key=lambda section: (section.tone != "danger", section.tone != "warning")))
 
 
 def _of_a_pool(asked: Asked, group: Group, job: Job) -> Preview:

@@ -45,6 +45,10 @@ class Terms(Struct, frozen=True, kw_only=True):
     consent: tuple[str, ...] = ()
 
 
-def refresh_offer(config: Config, label: str, account: str, group: str) -> Offer:
+def typed(account: str, group: str) -> str:
     quoted = '"' + group.replace('"', '\\"') + '"' if set(group) & set(" \"'") else group
-    return Offer(label, COMMANDS[config.accounts[account].provider], f"{account} {quoted}")
+    return f"{account} {quoted}"
+
+
+def refresh_offer(config: Config, label: str, account: str, group: str) -> Offer:
+    return Offer(label, COMMANDS[config.accounts[account].provider], typed(account, group))

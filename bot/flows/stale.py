@@ -1,11 +1,13 @@
 """Every group in the configured accounts that has stale instances."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from bot.clouds.groups import Group, every_group
 from bot.config import Config
-from bot.flows.refresh_terms import refresh_offer
-from bot.model import Job, Preview, Problem, Progress, Request, Section
+from bot.flows.refresh_terms import refresh_offer, typed
+from bot.model import Check, Job, Preview, Problem, Progress, Request, Section
 from bot.wording import code, columns, count, listing, names, shorten
 
 _BUTTONS = 20
@@ -46,10 +48,26 @@ def preview_stale(request: Request, job: Job) -> Preview:
     )
 
 
+def choices(provider: str, account: str, job: Job) -> list[str]:
+    """For a refresh command's form, the stalest first."""
+    found = every_group(job.config.accounts[account]) if job.config.accounts[account].provider == provider else []
+    ordered = sorted(found, key=lambda group: (-len(group.stale), group.name))
+    return [typed(account, group.name) for group in ordered if not group.owner]
+
+
+def checks(job: Job) -> Iterator[Check]:
+    def read(account: str) -> str:
+        found = every_group(job.config.accounts[account])
+        return f"read {count(len(found), 'group')}; the rights to refresh one are not tried"
+
+    for account in job.config.accounts:
+        yield Check(f"account:{account}", "instance groups", partial(read, account))
+
+
 def _verdict(unread: list[str], stale: int) -> str:
     if unread:
-        return f"This list is incomplete: it leaves out {names(unread)}."
-    return "Nothing was changed. A refresh shows its own preview first." if stale else "Every instance is up to date."
+        return f"⚠️ This list is incomplete: it leaves out {names(unread)}."
+    return "🧭 This was only a look. Each button opens a preview." if stale else "✅ Every instance is up to date."
 
 
 def _read(config: Config, account: str) -> list[Group] | Problem:

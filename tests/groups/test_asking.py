@@ -67,6 +67,9 @@ def test_stale_lists_both_clouds_by_the_page_with_a_button_for_each_group(aws, g
         ("Refresh data api", "refresh-mig", "data api"),
     ]
     assert (len(aws.door.calls), len(google.door.calls)) == (2 + 2, 2 + 2)
+    assert refresh.ASG.listing("prod", job)[:3] == ["prod api", "prod web", "prod idle"]
+    assert refresh.ASG.listing("data", job) == []
+    assert [check.run().partition(";")[0] for check in stale.COMMAND.checks(job)] == ["read 5 groups"] * 2
 
     aws.door.refuse(aws.describe, 403)
     card = job.preview(stale.COMMAND, "")
