@@ -12,7 +12,7 @@ _HARMLESS = re.compile(
     r"|(Instance)?Monitoring\.Enabled|(Metadata|Cpu|InstanceMarket)Options\.[\w.]+|CreditSpecification\.\w+"
     r"|Placement\.\w+|BlockDeviceMappings\.[\w.]+|NetworkInterfaces\.\d+\.(Groups|SubnetId|AssociatePublicIpAddress)"
     r"|machineType|minCpuPlatform|canIpForward|tags\.items|serviceAccounts\.\d+\.(email|scopes)"
-    r"|disks\.\d+\.(initializeParams\.)?(sourceImage|diskSizeGb|diskType|autoDelete|boot)"
+    r"|disks\.\d+\.(sourceImage|diskSizeGb|diskType|autoDelete|boot)"
     r"|networkInterfaces\.\d+\.(network|subnetwork)|scheduling\.\w+|shieldedInstanceConfig\.\w+"
     r"|guestAccelerators\.\d+\.\w+"
 )
@@ -39,7 +39,9 @@ def _settings(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             value = dict(enumerate(value))
     if isinstance(value, dict):
         for key, inner in value.items():
-            if key not in ("fingerprint", "kind"):
+            if key == "initializeParams":  # a level that tells the reader nothing
+                yield from _settings(inner, path)
+            elif key not in ("fingerprint", "kind"):
                 yield from _settings(inner, f"{path}.{key}" if path else key)
     elif value not in (None, "", []):
         yield path, sorted(value) if isinstance(value, list) else value

@@ -22,6 +22,7 @@ from bot.kube.survey import survey
 from bot.wording import code, count, duration, names
 
 _BATCH, _RESTED = "refresh.batch", "refresh.rested"
+_LAG_SECONDS = 15
 
 
 class _Batch(Struct, frozen=True):
@@ -102,16 +103,21 @@ def _rest(run: Run, mark: int, seconds: int) -> None:
 
 
 def _surge(run: Run, batch: _Batch) -> None:
-    wanted = batch.size + batch.extra
+    wanted, began = batch.size + batch.extra, time.monotonic()
 
     def arrived(group: Group) -> bool:
         new = batch.newcomers(group)
         whole = sum(member.weight for member in group.in_service) >= wanted
         return group.size != wanted or (whole and serving(new) >= batch.extra and not any(m.trouble for m in new))
 
+    def shows_growth(group: Group) -> bool:
+        """A reading can lag behind a change, and must not be taken for someone else's resizing."""
+        known = group.size != batch.size or time.monotonic() - began > _LAG_SECONDS
+        return group.size >= wanted or (known and not group.autoscaled)
+
     if not batch.grown:
         run.ask(lambda cloud: _grow(cloud, batch))
-        _until(run, lambda group: group.size >= wanted or not group.autoscaled)
+        _until(run, shows_growth)
         batch = _store(run, replace(batch, grown=True))
     while not batch.retiring:
         group = _until(run, arrived)
@@ -129,6 +135,7 @@ def _surge(run: Run, batch: _Batch) -> None:
                     continue
         batch = _store(run, replace(batch, retiring=True))
     _retire(run, batch)
+    _until(run, lambda group: not any(member.id in batch.leaving for member in group.members))
 
 
 def _grow(cloud: Handle, batch: _Batch) -> None:

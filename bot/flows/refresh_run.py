@@ -161,8 +161,8 @@ def roster(group: Group, due: list[Member]) -> Section:
         (
             member.id,
             str(member.template),
-            "old" if member.id in old else "new",
             member.trouble or ("warm" if member.warm else "serving"),
+            "to replace" if member.id in old else "",
         )
         for member in sorted(group.members, key=lambda member: (not member.trouble, member.id not in old, member.id))
     ]

@@ -61,7 +61,7 @@ def test_a_group_that_is_stable_because_it_has_not_begun_is_not_finished(google,
     receipt = job_in(google, stall_seconds=1).run(google.command, "main web")
     assert (receipt.outcome, google.group.described()["status"]["isStable"]) == ("failed", True)
     assert "No instance has been replaced" in receipt.text
-    assert f"{old.pop()}  web-image-1  old" in text_of(receipt)
+    assert f"{old.pop()}  web-image-1  serving  to replace" in text_of(receipt)
     google.group.lag = 1
     assert (job_in(google).run(google.command, "main web").outcome, google.images()) == ("done", ["image-2"])
 

@@ -73,4 +73,4 @@ def test_a_proactive_group_is_watched_past_its_quiet_start_or_reported_unfinishe
     receipt = release("v1", stall_seconds=0.1)
     assert (receipt.outcome, group.settings["updatePolicy"]["type"]) == ("failed", "PROACTIVE")
     assert "is unfinished, and I have not halted it" in receipt.text
-    assert all(f"{item.name}  app-v2  old" in text_of(receipt) for item in group.live)
+    assert all(f"{item.name}  app-v2  serving  to replace" in text_of(receipt) for item in group.live)

@@ -180,7 +180,9 @@ class ScalingGroup(Herd):
         return item.serving or not heeds
 
     def _ready(self, item: Instance) -> bool:
-        usual: float = self.settings.get("DefaultInstanceWarmup", self.settings["HealthCheckGracePeriod"])
+        usual: float = self.settings[
+            "DefaultInstanceWarmup" if "DefaultInstanceWarmup" in self.settings else "HealthCheckGracePeriod"
+        ]
         warmup: float = self.active.preferences.get("InstanceWarmup", usual) if self.active else usual
         return item.age >= item.seconds + warmup and self._healthy(item) and not item.aside
 
