@@ -14,6 +14,7 @@ from tests.pools.projects import Project
 def fleet(cluster, monkeypatch):  # noqa: F811
     for name, value in OFFLINE.items():
         monkeypatch.setenv(name, value)
+    cluster.kubelet.startup = cluster.kubelet.termination = 0.05
     with Fleet(cluster, seconds=0.1) as fleet:
         yield fleet
 

@@ -7,7 +7,7 @@ from bot.sandbox.kube.servers import wait_until
 from tests.harness import Bot
 from tests.pools.clouds import SHOP
 
-pytestmark = pytest.mark.xdist_group("pools")
+pytestmark = pytest.mark.xdist_group("pools-through-slack")
 
 
 @pytest.fixture
