@@ -152,9 +152,9 @@ def _commits(workdir: Workdir, plan: Plan, job: Job, paths: Sequence[str]) -> li
     last = job.memo.get(LAST_APPLIED)
     found = workdir.checkout.commits(last, paths)
     if last is None:
-        heading = "Not applied through secondkey before. The latest commit:"
+        heading = "Not applied through secondkey before. Its latest commit:"
     elif found is None:
-        heading = f"The last commit applied, {code(last[:7])}, is not in this history. The latest commit:"
+        heading = f"The last commit applied, {code(last[:7])}, is not in this history. Its latest commit:"
         found = workdir.checkout.commits(None, paths)
     elif not found:
         return [Section(f"No commit has touched this project since the last apply, at {code(last[:7])}.")]

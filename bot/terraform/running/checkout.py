@@ -55,8 +55,8 @@ class Checkout:
         """Those that touch `paths`, newest first; or the latest alone. None if `since` is no longer in the history."""
         if since and self._run("merge-base", "--is-ancestor", since, "HEAD").status:
             return None
-        span = [f"--max-count={_MOST_COMMITS}", f"{since}..HEAD", "--", *paths] if since else ["--max-count=1"]
-        log = self._git("log", "--abbrev=7", "--format=%h %s (%an)", *span)
+        span = [f"--max-count={_MOST_COMMITS}", f"{since}..HEAD"] if since else ["--max-count=1"]
+        log = self._git("log", "--abbrev=7", "--format=%h %s (%an)", *span, "--", *paths)
         return [self._secrets.scrub(line) for line in log.splitlines()]
 
     def directories(self, commit: str) -> list[str]:
