@@ -1,9 +1,18 @@
 """From an account in the config to credentials, by way of each SDK's usual chain."""
 
 import os
+from functools import cache
 from typing import Any
 
 from bot.config import AwsAccount
+
+
+@cache
+def _descriptions() -> Any:
+    """Each session would parse every service's description again, at a tenth of a second each."""
+    from botocore.loaders import create_loader
+
+    return create_loader(os.environ.get("AWS_DATA_PATH"))
 
 
 def aws_session(account: AwsAccount) -> Any:
@@ -13,16 +22,21 @@ def aws_session(account: AwsAccount) -> Any:
     from botocore.credentials import AssumeRoleCredentialFetcher, DeferredRefreshableCredentials
     from botocore.exceptions import NoCredentialsError
 
+    def wrapped(session: Any) -> Any:
+        result = boto3.Session(botocore_session=session, region_name=account.region)
+        session.register_component("data_loader", _descriptions())
+        return result
+
     source = botocore.session.Session(profile=account.profile)
     source.set_config_variable("region", account.region)
     if not account.role_arn:
-        return boto3.Session(botocore_session=source)
+        return wrapped(source)
     if (own := source.get_credentials()) is None:
         raise NoCredentialsError
     role = AssumeRoleCredentialFetcher(source.create_client, own, account.role_arn, {"RoleSessionName": "secondkey"})
     assumed = botocore.session.Session()
     assumed._credentials = DeferredRefreshableCredentials(role.fetch_credentials, "assume-role")  # no public setter
-    return boto3.Session(botocore_session=assumed, region_name=account.region)
+    return wrapped(assumed)
 
 
 def google_credentials() -> Any:

@@ -85,7 +85,7 @@ class MigReader:
         found = [Link.of(raw["selfLink"]) for raw in self._managers(filter=f'name = "{bare}"')]
         found = [link for link in found if place in ("", link.place)]
         if found[1:]:
-            choices = names([f"{link.place}/{bare}" for link in found], "or")
+            choices = names(sorted(f"{link.place}/{bare}" for link in found), "or")
             raise Problem(f"More than one group is called {code(bare)}. Say which: {choices}.")
         if not found:
             hint = did_you_mean(bare, [raw["name"] for raw in self._managers()]) if not place else ""

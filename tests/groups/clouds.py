@@ -15,7 +15,7 @@ TARGETS = "arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/7
 class Cloud:
     def __init__(self, server):
         self.server, self.door, self.clusters = server, server.door, {}
-        self.weather.seconds = 0.1
+        self.weather.seconds = 0.05
 
     def settings(self, stall_seconds=60):
         return {"accounts": {"main": self.account | {"stall_seconds": stall_seconds}}, "clusters": self.clusters}

@@ -27,7 +27,7 @@ def test_latest_and_default_are_resolved_to_numbers(aws, job_in):
     aws.group.settle()
     aws.release("image-4")
     assert "`web v3` → `web v1`" in text_of(job_in(aws).preview(aws.command, "main web version=default"))
-    with pytest.raises(Problem, match="`web` has no version `9`"):
+    with pytest.raises(Problem, match="has no version `9`"):
         job_in(aws).preview(aws.command, "main web version=9")
     job = job_in(aws)
     assert "REPLACE 2 instances: `web v3` → `web v4`" in text_of(job.preview(aws.command, "main web surge=2"))

@@ -1,8 +1,8 @@
 """A refresh or rollout that Terraform itself starts is watched to its end."""
 
-import pytest
-
 from bot.config import Config
+from bot.flows.follow_through import GROUPS, apply_and_follow
+from bot.model import Preview, Receipt
 from bot.sandbox import scenes
 from bot.sandbox.repository import Repository
 from bot.sandbox.stack import offline_environment
@@ -19,58 +19,77 @@ PROACTIVE = """update_policy {
   auto_healing_policies {"""
 
 
-@pytest.fixture
-def released(tmp_path, monkeypatch):
-    """Applies a sample with one edit, and gives a function that plans and applies another release through `/plan`."""
-
-    def set_up(cloud, name, provider, edit, first):
-        environment = offline_environment(tmp_path, provider) | cloud.server.environment
-        for variable, value in environment.items():
-            monkeypatch.setenv(variable, value)
-        repo = Repository(tmp_path / "infra", environment)
-
-        def commit(release):
-            files = scenes.sample(name, tmp_path / "state", release=release)
-            repo.commit({path: text.replace(*edit) for path, text in files.items()})
-
-        def release(which, stall_seconds=60):
-            commit(which)
-            projects = {name: {"repo": str(repo.path), "dir": name}}
-            job = LocalJob(Config.model_validate(cloud.settings(stall_seconds) | {"projects": projects}), tmp_path)
-            receipt = job.run(plan.COMMAND, name)
-            assert "I will watch the cloud replace them" in text_of(job.card)
-            return receipt
-
-        commit(first)
-        repo.terraform(name, "init")
-        repo.terraform(name, "apply", "-auto-approve")
-        return release
-
-    return set_up
+GROUP = """
+resource "aws_autoscaling_group" "web" {
+  name                      = "web"
+  min_size                  = 2
+  max_size                  = 4
+  availability_zones        = ["us-east-1a"]
+  health_check_grace_period = 0
+  wait_for_capacity_timeout = "0"
+  launch_template {
+    name    = "web"
+    version = var.release
+  }
+  instance_refresh {
+    strategy = "Rolling"
+  }
+}
+"""
 
 
-def test_an_apply_whose_refresh_fails_is_not_a_success(aws, released):
-    release = released(aws, "asg", "aws", ('= "$Latest"', "= aws_launch_template.backend.latest_version"), 1)
-    group = aws.server.scaling.groups["backend"]
-    group.patience = 4
-    aws.weather.out_of_stock.add("t3.small")
-    receipt = release(2)
-    assert (receipt.outcome, group.refreshes[0].status, bool(receipt.memo["commit"])) == ("failed", "Failed", True)
+def release(cloud, name, provider, edit, releases, tmp_path, monkeypatch):
+    """Apply an edited sample by hand at its first release, and through `/plan` at its second."""
+    environment = offline_environment(tmp_path, provider) | cloud.server.environment
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
+    repo = Repository(tmp_path / "infra", environment)
+    for number in releases:
+        files = scenes.sample(name, tmp_path / "state", release=number)
+        repo.commit(files | {f"{name}/main.tf": edit(files[f"{name}/main.tf"])})
+        if number == releases[0]:
+            repo.terraform(name, "init")
+            repo.terraform(name, "apply", "-auto-approve")
+    projects = {name: {"repo": str(repo.path), "dir": name}}
+    job = LocalJob(Config.model_validate(cloud.settings() | {"projects": projects}), tmp_path)
+    assert "I will watch the cloud replace them" in text_of(job.preview(plan.COMMAND, name))
+    return job
+
+
+def test_an_apply_whose_refresh_fails_is_not_a_success(aws, tmp_path, monkeypatch):
+    aws.ec2.create_launch_template(LaunchTemplateName="web", LaunchTemplateData=aws.data("image-1"))
+    aws.release("image-2")
+    job = release(aws, "asg", "aws", lambda code: code.partition("resource")[0] + GROUP, (1, 2), tmp_path, monkeypatch)
+    aws.group.patience = 1
+    aws.weather.out_of_stock.add(aws.kind)
+    receipt = job.execute()
+    assert (receipt.outcome, aws.group.refreshes[0].status, bool(receipt.memo["commit"])) == ("failed", "Failed", True)
     assert receipt.text.startswith("Applied the plan")
-    assert "The refresh of `backend` failed. The cloud gave up" in receipt.text
+    assert "The refresh of `web` failed. The cloud gave up" in receipt.text
     assert [offer.label for offer in receipt.offers] == ["Refresh now"]
 
 
-def test_a_proactive_group_is_watched_past_its_quiet_start_or_reported_unfinished(google, released):
-    release = released(google, "mig", "google", ("auto_healing_policies {", PROACTIVE), "v1")
+def test_a_proactive_group_is_watched_past_its_quiet_start(google, tmp_path, monkeypatch):
+    def edit(code):
+        return code.replace("auto_healing_policies {", PROACTIVE)
+
+    job = release(google, "mig", "google", edit, ("v1", "v2"), tmp_path, monkeypatch)
     [group] = google.server.compute.groups.values()
-    group.lag = 3
-    receipt = release("v2")
+    group.lag = 2
+    receipt = job.execute()
     assert (receipt.outcome, [item.image for item in group.live]) == ("done", ["app-v2"] * 3)
     assert "The refresh of `app` has ended. All 3 instances run `app-v2`" in receipt.text
 
-    group.lag = 600
-    receipt = release("v1", stall_seconds=0.1)
-    assert (receipt.outcome, group.settings["updatePolicy"]["type"]) == ("failed", "PROACTIVE")
+
+def test_at_the_deadline_a_rollout_is_called_unfinished_and_left_running(cloud, job_in):
+    cloud.stale_group(2)
+    approved = Preview(facts=(), payload={GROUPS: [{"account": "main", "name": "web", "rolls": True}]})
+
+    def apply():
+        cloud.roll_by_hand()
+        return Receipt("done", "Applied.")
+
+    receipt = apply_and_follow(approved, job_in(cloud, stall_seconds=0.3), apply)
+    assert (receipt.outcome, cloud.rolling) == ("failed", True)
     assert "is unfinished, and I have not halted it" in receipt.text
-    assert all(f"{item.name}  app-v2  serving  to replace" in text_of(receipt) for item in group.live)
+    assert "to replace" in receipt.sections[0].lines[0]

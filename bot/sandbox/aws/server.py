@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import cache
 from io import BytesIO
 from socket import socket
 from typing import TYPE_CHECKING, Any, Self
@@ -29,6 +30,13 @@ _SIGNED_FOR = re.compile(r"Credential=[^/]*/\d+/[^/]*/([^/]+)/")
 _SPEAK_QUERY = ("autoscaling", "elasticloadbalancing")
 
 
+@cache
+def _console() -> Any:
+    return boto3.Session(
+        OFFLINE["AWS_ACCESS_KEY_ID"], OFFLINE["AWS_SECRET_ACCESS_KEY"], region_name=OFFLINE["AWS_REGION"]
+    )
+
+
 class Aws:
     """moto keeps its state in the process, so run one of these at a time."""
 
@@ -41,6 +49,7 @@ class Aws:
         self.clusters: dict[str, EksCluster] = {}
         self._eks = eks_api(self.clusters)
         self._moto = DomainDispatcherApplication(create_backend_app)
+        self._created: dict[str, Response] = {}
         self.scaling = AutoScaling()
         self._running = ExitStack()
         self._running.enter_context(ticking(self.scaling.weather, lambda: list(self.scaling.groups.values())))
@@ -60,10 +69,7 @@ class Aws:
         return aws_environment(self.url)
 
     def client(self, service: str) -> Any:
-        session = boto3.Session(
-            OFFLINE["AWS_ACCESS_KEY_ID"], OFFLINE["AWS_SECRET_ACCESS_KEY"], region_name=OFFLINE["AWS_REGION"]
-        )
-        return session.client(service, endpoint_url=self.url)
+        return _console().client(service, endpoint_url=self.url)
 
     def add_cluster(self, name: str, fleet: Fleet) -> EksCluster:
         cluster = self.clusters[name] = EksCluster(name, fleet, self.client("ec2"))
@@ -86,6 +92,12 @@ class Aws:
             kind = {403: "AccessDeniedException", 429: "ThrottlingException"}.get(status, "ServerException")
             app = Response(f'{{"message": "{service}:{action} was refused"}}', status, {"x-amzn-ErrorType": kind})
             app = turned_away(status, f"{service}:{action}") if service in _SPEAK_QUERY else app
+        elif body and action.startswith("Create") and (call := request.headers.get("Amz-Sdk-Invocation-Id")):
+            # An SDK repeats a call whose answer it lost. moto ignores the client token that makes that harmless.
+            if call not in self._created:
+                app = self.scaling.answer(service, action, body) or app
+                self._created[call] = Response.from_app(app, environ, buffered=True)
+            app = self._created[call]
         elif body:
             app = self.scaling.answer(service, action, body) or app
         return app(environ, start_response)  # type: ignore[no-any-return]
