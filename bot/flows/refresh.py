@@ -59,6 +59,7 @@ def _carry_on(run: Run) -> Group:
                 checkpoint(job)
             hold(job, snag["said"])
             job.remember(_SNAG, None)
+            run.forget_failures()
         try:
             if not terms.by_hand:
                 roll(run, terms.order)

@@ -13,7 +13,7 @@ from bot.flows.refresh_terms import Terms
 from bot.kube.api import Api, connect
 from bot.kube.objects import Node
 from bot.kube.survey import NODES
-from bot.kube.waiting import PAUSED, checkpoint, patiently, persistently, rest
+from bot.kube.waiting import OUTAGE_SECONDS, PAUSED, checkpoint, patiently, persistently, rest
 from bot.model import Control, Job, Problem, Progress, Section
 from bot.wording import code, columns, count, duration, names, shorten
 
@@ -96,15 +96,16 @@ class Run:
     def until(self, ready: Callable[[Group], object], phase: str = "") -> Group:
         """Raises a `Snag` on Pause, and when failures mount or nothing has moved for too long."""
         best, since = None, time.monotonic()
+        looked = since
         failures: list[str] = []
         while True:
             if self.job.control() is Control.PAUSE:
                 raise Snag(PAUSED)
             checkpoint(self.job)
-            asked = time.monotonic()
             group = self.look()
-            if time.monotonic() - asked > self.terms.patience / 2:  # it was paused, or the cloud was away
+            if time.monotonic() - looked > OUTAGE_SECONDS:  # it was paused, or the cloud was away
                 since = time.monotonic()
+            looked = time.monotonic()
             done, total = self.replaced(group)
             starting = tuple(
                 f"{member.id}: {shorten(member.trouble, 80)}" for member in group.members if member.trouble
@@ -121,6 +122,9 @@ class Run:
             if waited > self.terms.patience + self.rest_seconds:
                 raise Snag(f"No instance has been replaced for {duration(waited)}.{_worst(group, failures)}")
             rest(self.job, min(_LONGEST_POLL, 0.1 + waited / 5))
+
+    def forget_failures(self) -> None:
+        self._known = None
 
     def _news(self) -> list[str]:
         """Failures from before this job are told apart by their keys, since two clocks may differ."""

@@ -83,6 +83,8 @@ class Herd:
         self.instances: list[Instance] = []
         self.served: list[int] = []
         """How many were answering, each time that changed."""
+        self.launches_left = float("inf")
+        """Beyond these, launches wait without a word."""
         self.plane: Cluster | None = None
         """The cluster that they join."""
         self._joined: set[Instance] = set()
@@ -90,6 +92,10 @@ class Herd:
     @property
     def live(self) -> list[Instance]:
         return [item for item in self.instances if not item.left and not item.aside]
+
+    def add(self, item: Instance) -> None:
+        self.instances.append(item)
+        self.launches_left -= 1
 
     def emptiest(self, zones: list[str]) -> str:
         return min(zones, key=[item.zone for item in self.live].count)

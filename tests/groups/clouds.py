@@ -36,6 +36,9 @@ class Cloud:
         """The fewest instances that ever answered, by the stand-in's own count."""
         return min(self.group.served)
 
+    def let_launch(self, number=float("inf")):
+        self.group.launches_left = number
+
     def stale_group(self, size=3, image="image-2", **settings):
         self.add_group(size, **settings)
         self.release(image)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.model import Control
 from bot.sandbox.aws.server import Aws
 from bot.sandbox.google.server import Google
 from bot.sandbox.offline import OFFLINE
@@ -34,15 +35,28 @@ def cloud(request):
 
 @pytest.fixture
 def job_in(tmp_path):
-    """`midway(job)` is called once, when `after` instances have been replaced and others are still to go."""
+    """`midway(job)` is called when one instance has been replaced.
 
-    def make(cloud, midway=None, after=1, stall_seconds=60, **hooks):
+    However slow the test, the cloud gets no further than that until the job pauses or goes back.
+    """
+
+    def make(cloud, midway=None, stall_seconds=60, **hooks):
         def on_report(progress):
-            if midway and not job.interfered and progress.total and after <= progress.done < progress.total:
+            if progress.phase.startswith("Going back"):
+                cloud.let_launch()
+            elif not job.interfered and progress.done:
                 job.interfered = True
                 midway(job)
 
-        job = LocalJob(cloud.config(stall_seconds=stall_seconds), tmp_path, **{"on_report": on_report} | hooks)
+        def on_hold(reason):
+            cloud.let_launch()
+            return answer(reason)
+
+        answer = hooks.get("on_hold", lambda reason: Control.STOP)
+        if midway:
+            cloud.let_launch(1)
+            hooks |= {"on_report": on_report, "on_hold": on_hold}
+        job = LocalJob(cloud.config(stall_seconds=stall_seconds), tmp_path, **hooks)
         job.interfered = False
         return job
 

@@ -154,7 +154,7 @@ def test_a_refresh_that_aws_rolled_back_is_a_failure(aws, job_in):
     alarm(aws, "ALARM")
     assert "1 alarm not OK" in job_in(aws).preview(aws.command, "main web version=2 alarms=errors").blocked
     alarm(aws, "OK")
-    before, job = aws.declared(), job_in(aws, midway=lambda job: alarm(aws, "ALARM"))
+    before, job = aws.declared(), job_in(aws, midway=lambda job: alarm(aws, "ALARM") or aws.let_launch())
     receipt = job.run(aws.command, "main web version=2 surge=1 alarms=errors bake=10m")
     assert "AWS does so by itself" in text_of(job.card)
     assert (receipt.outcome, aws.images(), aws.lowest, aws.declared()) == ("failed", ["image-1"] * 2, 2, before)

@@ -37,7 +37,7 @@ def test_a_stateful_group_keeps_its_vms_names_and_loses_one_at_a_time(google, jo
 
 def test_a_bad_image_takes_only_one_stateful_vm_and_roll_back_restores_it(google, job_in):
     google.stale_group(2, "image-bad", **STATEFUL)
-    job = job_in(google, stall_seconds=1.5, on_hold=lambda why: Control.ROLL_BACK if not job.holds[1:] else Control.RUN)
+    job = job_in(google, stall_seconds=1, on_hold=lambda why: Control.ROLL_BACK if not job.holds[1:] else Control.RUN)
     assert job.run(google.command, "main web").outcome == "rolled_back"
     assert "its health check says TIMEOUT" in job.holds[0]
     assert (google.images(), google.lowest) == (["image-1"] * 2, 1)
@@ -58,11 +58,11 @@ def test_a_group_that_is_stable_because_it_has_not_begun_is_not_finished(google,
     """The patch is done and nothing is under way, yet the one VM is still to be recreated."""
     google.stale_group(1)
     google.group.lag, old = 600, google.names()
-    receipt = job_in(google, stall_seconds=1).run(google.command, "main web")
+    receipt = job_in(google, stall_seconds=0.5).run(google.command, "main web")
     assert (receipt.outcome, google.group.described()["status"]["isStable"]) == ("failed", True)
     assert "No instance has been replaced" in receipt.text
     assert f"{old.pop()}  web-image-1  serving  to replace" in text_of(receipt)
-    google.group.lag = 1
+    google.group.lag = 0.5
     assert (job_in(google).run(google.command, "main web").outcome, google.images()) == ("done", ["image-2"])
 
 

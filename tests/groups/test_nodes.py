@@ -50,7 +50,7 @@ def test_a_stateful_node_is_emptied_onto_the_others_first(cluster, google, job_i
 def test_a_node_that_never_gets_ready_costs_no_pod_its_place(cluster, aws, job_in):
     join(aws, cluster, image="image-bad", TargetGroupARNs=[], heeds=False)
     old, before, pods = aws.names(), aws.declared(), cluster.pods_on(aws.names())
-    job = job_in(aws, stall_seconds=1.5)
+    job = job_in(aws, stall_seconds=1)
     assert job.run(aws.command, "main web").outcome == "failed"
     assert (aws.names(), aws.declared(), cluster.pods_on(old), marked(cluster)) == (old, before, pods, [])
 

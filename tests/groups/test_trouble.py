@@ -20,7 +20,7 @@ def crash(job):
 @either_way
 def test_a_bad_image_takes_no_good_instance_and_is_a_failure(cloud, job_in, heeds):
     cloud.stale_group(2, "image-bad", heeds=heeds)
-    old, before, job = cloud.names(), cloud.declared(), job_in(cloud, stall_seconds=1.5)
+    old, before, job = cloud.names(), cloud.declared(), job_in(cloud, stall_seconds=1)
     receipt = job.run(cloud.command, "main web")
     assert "Nothing more is being replaced" in job.holds[0]
     assert receipt.outcome == "failed"
@@ -56,12 +56,12 @@ def test_roll_back_returns_to_what_the_instances_ran(cloud, job_in, heeds):
 
 
 def test_stop_keeps_what_was_replaced_and_offers_the_rest(cloud, job_in):
-    cloud.stale_group(6)
+    cloud.stale_group()
     before = cloud.declared()
-    receipt = job_in(cloud, midway=press(Control.STOP)).run(cloud.command, "main web surge=1")
+    receipt = job_in(cloud, midway=press(Control.STOP)).run(cloud.command, "main web")
     assert (receipt.outcome, receipt.offers[0].text) == ("stopped", "main web")
     assert set(cloud.images()) == {"image-1", "image-2"}
-    assert (cloud.lowest, cloud.rolling, cloud.declared()) == (6, False, before)
+    assert (cloud.lowest, cloud.rolling, cloud.declared()) == (3, False, before)
 
 
 def test_nothing_rolls_while_paused(cloud, job_in):
@@ -74,8 +74,8 @@ def test_nothing_rolls_while_paused(cloud, job_in):
 
 def test_throttling_is_ridden_out(cloud, job_in):
     cloud.stale_group(2)
-    job = job_in(cloud, after=0, midway=lambda job: cloud.door.refuse(cloud.describe, 429, times=2))
-    assert (job.run(cloud.command, "main web surge=2").outcome, job.interfered, job.holds) == ("done", True, [])
+    job = job_in(cloud, midway=lambda job: cloud.door.refuse(cloud.describe, 429, times=2) or cloud.let_launch())
+    assert (job.run(cloud.command, "main web").outcome, job.interfered, job.holds) == ("done", True, [])
 
 
 def test_expired_credentials_pause_the_job_until_they_are_renewed(cloud, job_in):
@@ -91,13 +91,14 @@ def test_expired_credentials_pause_the_job_until_they_are_renewed(cloud, job_in)
 
 
 def test_a_refresh_that_cannot_be_halted_is_not_called_stopped(cloud, job_in):
-    cloud.stale_group(6)
+    cloud.stale_group()
 
     def expire(job):
+        job.pressed = Control.STOP
         for permission in (cloud.describe, "autoscaling:DescribeInstanceRefreshes"):
             cloud.door.refuse(permission, 401)
 
-    receipt = job_in(cloud, midway=expire).run(cloud.command, "main web surge=1")
+    receipt = job_in(cloud, midway=expire).run(cloud.command, "main web")
     assert receipt.outcome == "interrupted"
     assert "The cloud may still be replacing instances" in receipt.text
 
@@ -114,7 +115,7 @@ def test_someone_else_s_refresh_is_neither_joined_nor_cancelled(cloud, job_in):
 
 
 def test_stop_spares_a_refresh_that_took_the_place_of_ours(cloud, job_in):
-    cloud.stale_group(6)
+    cloud.stale_group()
 
     def take_over(job):
         if cloud.account["provider"] == "aws":
@@ -123,7 +124,7 @@ def test_stop_spares_a_refresh_that_took_the_place_of_ours(cloud, job_in):
         cloud.roll_by_hand()
         job.pressed = Control.STOP
 
-    assert job_in(cloud, midway=take_over).run(cloud.command, "main web surge=1").outcome != "done"
+    assert job_in(cloud, midway=take_over).run(cloud.command, "main web").outcome != "done"
     assert cloud.rolling
     assert cloud.door.calls.count("autoscaling:CancelInstanceRefresh") <= 1, "only the other person's"
 
@@ -133,11 +134,11 @@ def test_an_autoscaler_s_new_size_stands(cloud, job_in, heeds, size):
     cloud.stale_group(heeds=heeds)
 
     def resize_during_a_surge(progress):
-        if progress.total and not job.interfered and len(cloud.names()) > 3:
-            job.interfered = True
+        if not cloud.group.launches_left:
             cloud.resize(size)
+            cloud.let_launch()
 
-    cloud.weather.seconds = 0.2
+    cloud.let_launch(1)
     job = job_in(cloud, on_report=resize_during_a_surge)
     assert job.run(cloud.command, "main web surge=2").outcome == "done"
     assert cloud.images() == ["image-2"] * size
@@ -145,9 +146,9 @@ def test_an_autoscaler_s_new_size_stands(cloud, job_in, heeds, size):
 
 
 def test_a_template_that_nobody_approved_ends_the_refresh(cloud, job_in):
-    cloud.stale_group(6)
-    receipt = job_in(cloud, midway=lambda job: cloud.release("image-3")).run(cloud.command, "main web surge=1")
-    assert (receipt.outcome, cloud.rolling, cloud.lowest) == ("failed", False, 6)
+    cloud.stale_group()
+    receipt = job_in(cloud, midway=lambda job: cloud.release("image-3")).run(cloud.command, "main web")
+    assert (receipt.outcome, cloud.rolling, cloud.lowest) == ("failed", False, 3)
     assert "The group's template changed from" in receipt.text
 
 

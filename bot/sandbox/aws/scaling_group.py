@@ -92,7 +92,7 @@ class ScalingGroup(Herd):
 
     def steer(self) -> None:
         for item in self.live:
-            if not self._healthy(item) and item.age > 2 * item.seconds + self.settings["HealthCheckGracePeriod"]:
+            if item.age > 2 * item.seconds + self.settings["HealthCheckGracePeriod"] and not self._healthy(item):
                 self.terminate(item, "in response to an ELB system health check failure.")
         refresh = self.active
         wanted = self.settings["DesiredCapacity"] + (self._advance(refresh) if refresh else 0)
@@ -187,7 +187,7 @@ class ScalingGroup(Herd):
         return item.age >= item.seconds + warmup and self._healthy(item) and not item.aside
 
     def _launch(self, aside: str = "", from_pool: bool = False) -> bool:
-        if "Launch" in self.suspended or time.monotonic() < self._next_launch:
+        if "Launch" in self.suspended or not self.launches_left or time.monotonic() < self._next_launch:
             return False
         if from_pool and self.warm:
             woken = self.warm[0]
@@ -203,7 +203,7 @@ class ScalingGroup(Herd):
             return False
         item = Instance(name, zone, kind, image, f"aws:///{zone}/{name}", source, self.weather.seconds, aside=aside)
         item.protected = self.settings.get("NewInstancesProtectedFromScaleIn", False)
-        self.instances.append(item)
+        self.add(item)
         self._note(f"Launching a new EC2 instance: {name}", "an instance was started.")
         return True
 

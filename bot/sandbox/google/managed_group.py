@@ -187,7 +187,7 @@ class ManagedGroup(Herd):
         return "NONE" if self._available(item) else "VERIFYING"
 
     def _launch(self, like: Instance | None = None) -> bool:
-        if time.monotonic() < self._next_launch:
+        if not self.launches_left or time.monotonic() < self._next_launch:
             return False
         version = max(self._shares(), key=lambda pair: pair[1] - len(self._on(pair[0])))[0]
         properties = self._resources[path_of(version["instanceTemplate"])]["properties"]
@@ -202,7 +202,7 @@ class ManagedGroup(Herd):
         image = properties["disks"][0]["initializeParams"]["sourceImage"].rpartition("/")[2]
         source = {"version": _intended(version), "properties": properties}
         provider_id = f"gce://{self._project}/{zone}/{name}"
-        self.instances.append(Instance(name, zone, kind, image, provider_id, source, self.weather.seconds))
+        self.add(Instance(name, zone, kind, image, provider_id, source, self.weather.seconds))
         return True
 
 
