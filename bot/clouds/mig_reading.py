@@ -12,7 +12,7 @@ from typing import Any
 from google.cloud import compute_v1
 
 from bot.clouds.credentials import google_credentials
-from bot.clouds.failures import Missing, asking_google
+from bot.clouds.failures import Missing, TryAgain, asking_google
 from bot.clouds.groups import Group, Member, Owner, Template
 from bot.config import GcpAccount
 from bot.model import Problem
@@ -22,6 +22,7 @@ Json = dict[str, Any]
 
 TIMEOUT = 30
 _OF_A_POOL = re.compile(r"gk[e3]-.*-[0-9a-f]{8}-grp")
+_MOST_READINGS = 5
 _GOING = ("DELETING", "ABANDONING")
 
 
@@ -127,11 +128,22 @@ class MigReader:
         return replace(group, members=tuple(members))
 
     def instances(self, link: Link) -> list[Json]:
+        """A VM that goes between two pages can hide another, so a paged list is read until it repeats itself."""
+        last = None
+        for _ in range(_MOST_READINGS):
+            pages = self._instance_pages(link)
+            found = {each["instance"]: each for page in pages for each in page.get("managedInstances", ())}
+            if not pages[1:] or found.keys() == last:
+                return list(found.values())
+            last = found.keys()
+        raise TryAgain(f"The instances of {code(link.name)} change faster than I can list them.")
+
+    def _instance_pages(self, link: Link) -> list[Json]:
         with asking_google(f"list the instances of {code(link.name)}"):
             pager = self.client("InstanceGroupManagers", link).list_managed_instances(
                 **link.where, instance_group_manager=link.name, timeout=TIMEOUT
             )
-            return [each for page in pager.pages for each in as_json(page).get("managedInstances", ())]
+            return [as_json(page) for page in pager.pages]
 
     def services(self, raw: Json) -> list[Json]:
         """The backend services that send the group traffic. Only they know of the link."""

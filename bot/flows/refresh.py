@@ -79,7 +79,7 @@ def _by_hand(run: Run) -> None:
     replace_in_batches(run)
     abandon_batch(run, move_back=False)
     # Warm instances serve nothing and hold no pods, and only the cloud's own rollout can replace them.
-    if not run.terms.plain.everything and all(member.warm for member in run.look().stale):
+    if not run.terms.plain.everything and {member.warm for member in run.look().stale} == {True}:
         roll(run, run.terms.plain)
 
 

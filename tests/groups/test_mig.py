@@ -108,3 +108,23 @@ def test_twins_are_told_apart_by_their_zones(google, job_in):
 def test_a_gke_pool_s_own_is_sent_to_rotate_pool(google, job_in):
     google.add_group(name="gke-data-1-main-0a1b2c3d-grp")
     assert "Use `/rotate-pool`" in job_in(google).preview(google.command, "main gke-data-1-main-0a1b2c3d-grp").blocked
+
+
+def test_a_vm_that_goes_between_two_pages_hides_no_other(google, job_in):
+    google.stale_group(4)
+    google.let_launch(0)
+    google.weather.page, going = 2, google.group.instances[0]
+    going.seconds = 600
+    going.end()
+
+    class Calls(list):
+        def append(self, permission):
+            super().append(permission)
+            if self.count("compute.instanceGroupManagers.list") == 3:  # to find the group, then its second page
+                with google.weather.lock:
+                    going.seconds = 0
+                    google.group.tick()
+
+    google.door.calls = Calls()
+    assert job_in(google).preview(google.command, "main web").facts[0] == "3 of 3 instances stale"
+    assert going not in google.group.instances
