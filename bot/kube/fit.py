@@ -52,6 +52,18 @@ def rehearse(seen: Survey, old: NodeSet, moving: Sequence[Workload], future: Seq
     return fit
 
 
+def homeless(seen: Survey, old: NodeSet, pods: Sequence[Pod]) -> dict[str, str]:
+    """By uid, those of `pods` for which the nodes that are there now have no place, and why."""
+    if not pods:
+        return {}
+    floor, found = _Floor(seen, old, ()), {}
+    for pod in pods:
+        nodes, reason = floor.eligible(pod)
+        if reason := reason or floor.place(pod, nodes):
+            found[pod.uid] = reason
+    return found
+
+
 class _Floor:
     """The remaining nodes, filling up."""
 

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from bot.kube import marks
 from bot.kube.api import Api
 from bot.kube.errands import Errands
+from bot.kube.fit import homeless
 from bot.kube.moves import next_moves
 from bot.kube.outlook import Lookout, Outlook
 from bot.kube.pacing import Pacing
 from bot.kube.pods import PROBES, Pod
 from bot.kube.proof import Proof
 from bot.kube.selectors import NodeSet
-from bot.kube.stalls import Stall, failing_replacement, stall_of, summary
+from bot.kube.stalls import Stall, failing_replacement, no_place, stall_of, summary
 from bot.kube.survey import LiveSurvey, Survey
 from bot.kube.tally import Moved
 from bot.kube.waiting import OUTAGE_SECONDS, PAUSED, Halted, hold, persistently
@@ -127,9 +128,13 @@ class _Mover:
         pace = self.pacing.most_in_flight(len(seen.receivers(self.old, self.onto)))
         moves = next_moves([o.standing for o in unfinished], room, pace, proved=not doubt and not failing)
         by_key = {outlook.workload.key: outlook.workload for outlook in unfinished}
+        pods = {pod.uid: pod for workload in by_key.values() for pod in workload.to_move}
+        # The card went by the nodes as they were, or were imagined. A cloud may put the real ones in other zones.
+        ahead = {pod.uid for o in unfinished if _must_evict(o) and not o.workload.one_off for pod in o.standing.waiting}
+        nowhere = homeless(seen, self.old, [pods[each.uid] for each in moves if each.uid in ahead])
+        moves = [each for each in moves if each.uid not in nowhere]
         for each in moves:
-            workload = by_key[each.key]
-            errands.start(each, workload, next(pod for pod in workload.to_move if pod.uid == each.uid))
+            errands.start(each, by_key[each.key], pods[each.uid])
         self.handing_over = any(outlook.standing.released for outlook in unfinished)
         for outlook in unfinished:
             if outlook.pruned:
@@ -139,6 +144,7 @@ class _Mover:
                 )
 
         stalls = [stall for o in unfinished if (stall := stall_of(o, errands.refused, self.pacing.settle))]
+        stalls += [no_place(pods[uid], reason) for uid, reason in nowhere.items()]
         if attached:
             stalls.append(
                 Stall(f"Still attached to the old nodes: {names(attached)}. Check the storage driver's logs.")

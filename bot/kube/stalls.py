@@ -76,6 +76,10 @@ def stall_of(outlook: Outlook, refused: Mapping[str, Refusal], settle: float) ->
     return None
 
 
+def no_place(pod: Pod, reason: str) -> Stall:
+    return Stall(f"I leave {code(pod)} running, since its replacement would find no node: {code(reason)}. Add one.")
+
+
 def failing_replacement(workload: Workload) -> Pod | None:
     return next((pod for pod in workload.pods if pod.failure and not pod.leaving and pod not in workload.to_move), None)
 

@@ -3,6 +3,8 @@
 import time
 from datetime import UTC, datetime
 
+import pytest
+
 from bot.model import Control
 from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import (
@@ -17,7 +19,7 @@ from bot.sandbox.kube.manifests import (
     volume,
 )
 from commands import drain
-from tests.kube.site import OLD, shares_the_control_plane, stop_on
+from tests.kube.site import OLD, ZONE, pool, shares_the_control_plane, stop_on
 from tests.localjob import text_of
 
 pytestmark = shares_the_control_plane
@@ -188,3 +190,21 @@ def test_nothing_is_evicted_once_its_new_home_has_gone(site):
 
     assert "No Ready node would take a replacement for `shop/db-0`" in job.holds[0]
     assert site.left() == ["db-0"]
+
+
+@pytest.mark.parametrize(
+    ("arrived", "told"),
+    [({"labels": {ZONE: "b"}}, "volume data is reachable only from"), ({"cpu": "1"}, "no node has enough free cpu")],
+)
+def test_pod_stays_when_the_nodes_turn_out_to_have_no_place_for_it(site, arrived, told):
+    site.build(*volume("data", ZONE, "a"), stateful_set("db", 1, cpu="2", volumes=claim("data")), new=pool("new", 1))
+    job = site.job(on_hold=stop_on(told), stall_seconds=1)
+    job.preview(drain.COMMAND, "prod pool=old")
+    site.cluster.admin.send("PATCH", "/api/v1/nodes/new-1", {"spec": {"unschedulable": True}})
+    site.cluster.add_nodes(*pool("other", 1, **arrived))
+
+    with site.cluster.witness() as witness:
+        job.execute()
+
+    assert witness.dipped == {}
+    assert told in job.holds[-1]
