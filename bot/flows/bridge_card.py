@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from bot.flows.bridge import CROSSINGS, left_standing
 from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section
 from bot.terraform.findings import initial_node_count, name_collision, pool_replaced
-from bot.terraform.pools import Place, PoolChange, destroyed_cluster, destroyed_ground, pool_changes
+from bot.terraform.pools import Place, PoolChange, changes_by_place, destroyed_cluster, destroyed_ground
 from bot.terraform.reading.plan import Plan
 from bot.wording import code, count, names
 
@@ -45,10 +44,7 @@ class _Findings:
 
 def with_bridge(card: Preview, plan: Plan, request: Request, job: Job) -> Preview:
     found = _Findings()
-    by_place: dict[Place, list[PoolChange]] = defaultdict(list)
-    for change in pool_changes(plan):
-        by_place[change.place].append(change)
-    for place, changes in by_place.items():
+    for place, changes in changes_by_place(plan).items():
         _consider(place, changes, plan, request, job, found)
     examined = {route.crossing.cluster for route in found.routes} | found.cleared
     for cluster in sorted(left_standing(job).keys() & job.config.clusters.keys() - examined):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from bot.config import AwsAccount, Config, GcpAccount
@@ -38,6 +38,9 @@ class Place:
     name: str
     location: str
     project: str = ""
+
+    def may_be(self, other: "Place") -> bool:
+        return all(mine in ("", theirs) for mine, theirs in zip(astuple(self), astuple(other), strict=True))
 
     def configured(self, config: Config) -> Iterator[str]:
         """The clusters in the config that this may be. AWS accounts can be told apart only by asking them."""
@@ -151,6 +154,17 @@ def pool_changes(plan: Plan) -> list[PoolChange]:
         elif old or new:
             found.append(PoolChange(change.address, old, new))
     return found
+
+
+def changes_by_place(plan: Plan) -> dict[Place, list[PoolChange]]:
+    """A plan may not show a new pool's region or project. It counts as being where a destroyed one is, if it can be."""
+    changes = pool_changes(plan)
+    known = {change.place for change in changes if change.old}
+    grouped: dict[Place, list[PoolChange]] = {}
+    for change in changes:
+        same = [place for place in known if change.place.name and change.place.may_be(place)]
+        grouped.setdefault(same[0] if len(same) == 1 else change.place, []).append(change)
+    return grouped
 
 
 def destroyed_cluster(plan: Plan, place: Place) -> str | None:

@@ -1,4 +1,4 @@
-"""Plans that get no bridge say so plainly, and ask no cloud."""
+"""Which plans get a bridge. Those that get none say so plainly, and ask no cloud."""
 
 import json
 import subprocess
@@ -114,3 +114,18 @@ print(LocalJob(config, pathlib.Path.cwd()).run(plan.COMMAND, "web").outcome)
 print(*{{"botocore", "kubernetes", "google.auth"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, cwd=tmp_path).split() == [b"done"]
+
+
+def test_a_new_pool_whose_region_the_plan_does_not_show_succeeds_the_old_one(eks, job_in):
+    eks.with_shop()
+    scaling = [{"desired_size": 3, "max_size": 6}]
+    new = row("aws_eks_node_group", ["create"], {"cluster_name": "prod-1", "node_group_name": "next"})
+    new["change"] |= {"before": None, "after": new["change"]["after"] | {"scaling_config": scaling}}
+    rows = [row("aws_eks_node_group", ["delete"], GROUP), new | {"address": "aws_eks_node_group.next", "name": "next"}]
+    plan = Plan(json.dumps({"format_version": "1.2", "resource_changes": rows}).encode())
+    request = COMMAND.parse(read_arguments("web", COMMAND.syntax), Config.model_validate(SETTINGS))
+
+    card = with_bridge(Preview(facts=(), locks=request.locks), plan, request, job_in(eks))
+
+    assert not card.blocked
+    assert "Create `workers-bridge`" in card.steps[0] and "Wait until the nodes of `next` are Ready" in card.steps
