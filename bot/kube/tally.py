@@ -18,6 +18,8 @@ class Record(msgspec.Struct, frozen=True, array_like=True):
     """Replicas that were not Ready before the move, and have not recovered since. Nothing waits for those."""
     lowest: int
     desired: int
+    reached: int = 0
+    """The most that have been Ready since it last wanted fewer. Replicas added and still starting were never lost."""
 
 
 class Moved(msgspec.Struct):
@@ -46,8 +48,10 @@ class Moved(msgspec.Struct):
             ready = min(workload.ready, desired)
             old = self.records.get(workload.key, Record(desired - ready, ready, desired))
             owned = sum(pod.ready and not pod.released for pod in workload.pods)
-            worst = (ready, desired) if desired - ready > old.desired - old.lowest else (old.lowest, old.desired)
-            self.records[workload.key] = Record(max(0, min(old.failing, desired - owned)), *worst)
+            reached = min(desired, max(old.reached, ready))
+            due = min(desired, reached + old.failing)
+            worst = (ready, due) if due - ready > old.desired - old.lowest else (old.lowest, old.desired)
+            self.records[workload.key] = Record(max(0, min(old.failing, desired - owned)), *worst, reached)
         if (self.legs, self.records) != before:
             job.remember(_KEY, msgspec.to_builtins(self))
 

@@ -240,3 +240,14 @@ def test_nothing_is_released_while_the_replica_set_has_a_pod_to_delete(site):
 
     assert "`stuck/web` is in the middle of a rollout or a scale-down" in site.last.holds[0]
     assert not any(map(in_flight, site.last.reports))
+
+
+def test_autoscaler_that_adds_replicas_in_mid_move_is_no_lost_replica(site):
+    site.build(web := deployment("web", 2))
+    site.cluster.kubelet.startup = 0.5
+    scale_up = once(in_flight, lambda: site.cluster.patch(web, {"spec": {"replicas": 6}}))
+
+    receipt = site.drain(job=site.job(on_report=scale_up))
+
+    assert (receipt.outcome, site.left()) == ("done", [])
+    assert "no workload lost a replica" in text_of(receipt)
