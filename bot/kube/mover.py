@@ -85,7 +85,7 @@ class _Mover:
     def attempt(self) -> bool:
         """From a fresh reading to empty nodes. True if no pod had to move. Raises a `Problem` to pause."""
         with LiveSurvey(self.api) as live, Errands(self.api, live.changed.set) as errands:
-            lookout = Lookout(self.consent, self.pacing, errands)
+            lookout = Lookout(self.consent, self.pacing, errands, self.moved)
             proof = Proof(self.api, self.pacing.cluster.probe_image)
             patience = _Patience(self.job, self.pacing.cluster.stall_seconds)
             while self.job.control() is Control.RUN:

@@ -14,6 +14,7 @@ from bot.kube.own import is_own, is_this_worker
 from bot.kube.pacing import Pacing
 from bot.kube.pods import Pod
 from bot.kube.survey import Survey
+from bot.kube.tally import Moved
 from bot.kube.workloads import Workload
 
 MOST_RETURNS = 3
@@ -32,8 +33,9 @@ class Outlook:
 
 
 class Lookout:
-    def __init__(self, consent: Collection[str], pacing: Pacing, errands: Errands) -> None:
+    def __init__(self, consent: Collection[str], pacing: Pacing, errands: Errands, moved: Moved) -> None:
         self._consent, self._pacing, self._errands = frozenset(consent), pacing, errands
+        self._had = {key: record.reached for key, record in moved.records.items() if record.lowest < record.desired}
         self._ready_since: dict[str, float] = {}
         self._first_look = True
         self._desired: dict[str, int] = {}
@@ -47,7 +49,10 @@ class Lookout:
         if workload.one_off or workload.kind in ("Deployment", "StatefulSet"):
             return workload.desired
         if self._errands.evicted.isdisjoint(self._met[workload.key]):
-            self._desired[workload.key] = len(workload.pods)
+            # A pause or a crash must not make a pod that is still missing look unwanted, and so cost the next one.
+            # A ReplicaSet needs no such care: it replaces at once, and a rollout may have scaled it down.
+            had = self._had.get(workload.key, 0) if workload.unmoved and workload.kind != "ReplicaSet" else 0
+            self._desired[workload.key] = max(len(workload.pods), had)
         return self._desired[workload.key]
 
     def clock(self, seen: Survey) -> None:

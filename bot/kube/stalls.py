@@ -103,7 +103,8 @@ def _short(outlook: Outlook, settle: float) -> Stall:
         return Stall(
             f"{code(workload)} may not create a pod: {code(refusal.message)}. Make room for one more. {state}."
         )
-    return Stall(f"{state}, and its {workload.kind} has created no replacement. Check that its controller is running.")
+    text = f"{state}, and its {workload.kind} has created no replacement. Check that its controller is running."
+    return Stall(text if workload.controller else f"{text} If it wants fewer pods now, {_AGAIN}.")
 
 
 def _not_ready(pod: Pod) -> str:

@@ -208,3 +208,17 @@ def test_pod_stays_when_the_nodes_turn_out_to_have_no_place_for_it(site, arrived
 
     assert witness.dipped == {}
     assert told in job.holds[-1]
+
+
+def test_resume_takes_no_second_pod_from_an_operator_that_has_not_replaced_the_first(site):
+    owner = {"apiVersion": "example.com/v1", "kind": "Database", "name": "db", "uid": "1", "controller": True}
+    members = [bare_pod(f"db-{n}") for n in range(3)]
+    for member in members:
+        member["metadata"]["ownerReferences"] = [owner]
+    site.build(*members)
+    answers = iter([Control.RUN, Control.RUN, Control.STOP])
+
+    site.drain(job=site.job(on_hold=lambda _: next(answers), stall_seconds=1))
+
+    assert len(site.left()) == 2
+    assert "has created no replacement" in site.last.holds[-1]
