@@ -52,6 +52,12 @@ def preview(request: Request, job: Job) -> Preview:
     return rotate_preview.preview(request, job)
 
 
+def still_current(request: Request, approved: Preview, job: Job) -> bool:
+    from bot.flows import rotate_preview
+
+    return rotate_preview.still_covered(request, approved, job)
+
+
 def execute(request: Request, approved: Preview, job: Job) -> Receipt:
     from bot.flows import rotate
 
@@ -65,5 +71,6 @@ COMMAND = Command(
     parse=parse,
     preview=preview,
     execute=execute,
+    still_current=still_current,
     listing=inventory.pools,
 )

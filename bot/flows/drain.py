@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.kube import marks
 from bot.kube.api import Api, connect
+from bot.kube.costs import covered
 from bot.kube.hazards import control_plane
 from bot.kube.mover import move
 from bot.kube.objects import Node
@@ -54,9 +55,10 @@ def preview_drain(request: Request, job: Job) -> Preview:
 
 
 def drain_still_covered(request: Request, preview: Preview, job: Job) -> bool:
-    """The keys stand if the cluster has changed only for the better, as when a Job on the card has finished."""
+    """The keys stand if the cluster has changed only for the better, or Jobs have come and gone."""
     now = preview_drain(request, job)
-    return not now.blocked and all(set(now.payload[part]) <= set(preview.payload[part]) for part in now.payload)
+    same_nodes = all(set(now.payload[part]) <= set(preview.payload[part]) for part in ("nodes", "control_plane"))
+    return not now.blocked and same_nodes and covered(now.payload["consent"], preview.payload["consent"])
 
 
 def execute_drain(request: Request, preview: Preview, job: Job) -> Receipt:

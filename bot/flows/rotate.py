@@ -26,6 +26,8 @@ class Rotation(Struct, frozen=True):
     afterwards: str = ""
     """What is left for people to do about a pool that is kept."""
     new_was_empty: bool = True
+    path: str = ""
+    """The old pool's, which ties the keys to one account and cluster."""
 
 
 def execute(request: Request, preview: Preview, job: Job) -> Receipt:

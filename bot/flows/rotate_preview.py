@@ -15,6 +15,7 @@ from bot.flows.pool_site import REVERSIBLE, Copy, Site
 from bot.flows.rotate import Rotation
 from bot.flows.rotate_owners import Owners, owners_of
 from bot.flows.rotate_terraform import through_terraform
+from bot.kube.costs import covered
 from bot.kube.objects import Node
 from bot.kube.preflight import Preflight, preflight
 from bot.kube.survey import Survey, survey
@@ -53,6 +54,7 @@ def preview(request: Request, job: Job) -> Preview:
     rotation = Rotation(
         cluster=site.name,
         old=old.name,
+        path=old.path,
         new=target.name,
         copy=target.copy,
         consent=list(found.consent),
@@ -60,20 +62,33 @@ def preview(request: Request, job: Job) -> Preview:
         afterwards=owners.reason_to_keep,
         new_was_empty=not to or not seen.to_move(site.nodes(to.name)),
     )
-    # The autoscaler changes a pool's size all day, and the copy takes whatever it is by then.
-    agreed = replace(rotation, copy=target.copy and replace(target.copy, size=0), afterwards="")
+    agreed = [_essence(rotation), rotation.consent, asked["pace"], asked["settle"]]
     return Preview(
         facts=(f"to {target.name}", *found.facts[:2], *(f"moving takes {each}" for each in found.facts[2:])),
         sections=(*found.sections, *_kept(owners, target), *target.sections),
         steps=tuple(_steps(rotation, target, found, site)),
         point_of_no_return="" if rotation.keep else f"deleting {code(old.name)}. Roll back works until then.",
         footnotes=(*found.footnotes, owners.footnote),
-        digest=hashlib.sha256(msgspec.json.encode([agreed, old.path, asked["pace"], asked["settle"]])).hexdigest(),
+        digest=hashlib.sha256(msgspec.json.encode(agreed)).hexdigest(),
         locks=(request.target,),
         blocked=found.blocked,
         controls=REVERSIBLE,
         payload=msgspec.to_builtins(rotation),
     )
+
+
+def still_covered(request: Request, approved: Preview, job: Job) -> bool:
+    """The keys stand if the same would be done at no new cost, though Jobs have come and gone."""
+    fresh = preview(request, job)
+    if fresh.blocked:
+        return False
+    now, then = (msgspec.convert(card.payload, Rotation) for card in (fresh, approved))
+    return _essence(now) == _essence(then) and covered(now.consent, then.consent)
+
+
+def _essence(rotation: Rotation) -> Rotation:
+    """The autoscaler changes a pool's size all day, and the copy takes whatever it is by then."""
+    return replace(rotation, copy=rotation.copy and replace(rotation.copy, size=0), consent=[], afterwards="")
 
 
 def _existing(site: Site, name: str) -> Pool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import StrEnum
 
 from bot.kube.own import is_own
@@ -32,6 +32,12 @@ class Cost(StrEnum):
     def of(self, workload: Workload) -> str:
         """The line of consent that allows it."""
         return f"{self} {workload.key}"
+
+
+def covered(now: Collection[str], agreed: Collection[str]) -> bool:
+    """Whether the keys given for `agreed` still do. A Job that has started since needs none: it is left to finish."""
+    new = [line.partition(" ") for line in set(now).difference(agreed)]
+    return {key for _, _, key in new} <= {key for cost, _, key in new if cost == Cost.TASK}
 
 
 def costs(workload: Workload, evict_first: str) -> dict[Cost, str]:

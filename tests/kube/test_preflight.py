@@ -208,7 +208,7 @@ def test_secondkey_refuses_to_move_itself_away_from_its_data(site, env):
     assert "secondkey would lose its own data" in site.preview().blocked
 
 
-def test_keys_outlast_new_pod_names_and_a_finished_job_but_not_a_new_loss(site):
+def test_keys_outlast_new_pod_names_and_passing_jobs_but_not_a_new_loss(site):
     site.build(stateful_set("db", 1), deployment("web", 2), report := batch_job("report"), new=[])
     site.cluster.add_nodes(*pool("new"))
     job = site.job()
@@ -220,6 +220,9 @@ def test_keys_outlast_new_pod_names_and_a_finished_job_but_not_a_new_loss(site):
 
     site.cluster.admin.send("DELETE", path_of(report), {"propagationPolicy": "Background"})
     wait_until(lambda: not site.cluster.all("Pod", "app=report"), "the Job to go")
+    assert drain.COMMAND.still_current(job.request, card, job)
+
+    site.cluster.run(batch_job("backup", nodeName="old-1"))
     assert drain.COMMAND.still_current(job.request, card, job)
 
     site.cluster.run(bare_pod("debug", nodeName="old-1"))

@@ -5,7 +5,7 @@ import pytest
 from bot.arguments import read_arguments
 from bot.config import Config
 from bot.model import Problem
-from bot.sandbox.kube.manifests import deployment, node
+from bot.sandbox.kube.manifests import bare_pod, batch_job, deployment, node, path_of
 from commands.rotate_pool import COMMAND
 from tests.localjob import text_of
 
@@ -110,3 +110,17 @@ def test_a_machine_that_never_joined_is_no_obstacle(eks, job_in):
     eks.add_pool("workers")
     eks.cluster.remove_nodes(eks.nodes("workers")[:1])
     assert job_in(eks).preview(COMMAND, "prod workers").payload["copy"]["size"] == 3
+
+
+def test_keys_outlast_passing_jobs_but_not_a_new_loss(gke, job_in):
+    gke.add_pool("workers")
+    gke.cluster.run(report := batch_job("report"))
+    job = job_in(gke)
+    card = job.preview(COMMAND, "prod workers")
+
+    gke.cluster.admin.send("DELETE", path_of(report), {"propagationPolicy": "Background"})
+    gke.cluster.run(batch_job("backup", volumes=[{"name": "work", "emptyDir": {}}]))
+    assert COMMAND.still_current(job.request, card, job)
+
+    gke.cluster.run(bare_pod("debug"))
+    assert not COMMAND.still_current(job.request, card, job)
