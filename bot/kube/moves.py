@@ -95,6 +95,7 @@ def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, pro
     for standing in sorted(standings, key=lambda s: -len(s.waiting) / max(1, s.width)):
         if standing.held or standing.stage > stage:
             continue
+        # Without a handover every missing replica counts, those that were failing beforehand too: it may be a quorum.
         away, missing = standing.in_flight, standing.desired - standing.available
         for pod in sorted((pod for pod in standing.waiting if pod.due), key=lambda pod: pod.available):
             if free <= 0 or away >= standing.width:
@@ -110,8 +111,3 @@ def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, pro
                 break
             free, away, missing = free - 1, away + 1, missing + pod.available
     return moves
-
-
-def _may_stop(standing: Standing, pod: Candidate, missing: int) -> bool:
-    """Without a handover every missing replica counts, those that were failing beforehand too: it may be a quorum."""
-    return not standing.released and (missing < standing.width if pod.available else not standing.leaving)
