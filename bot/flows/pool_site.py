@@ -18,7 +18,7 @@ from bot.kube.objects import Node
 from bot.kube.pacing import Pacing
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import NODES
-from bot.kube.waiting import Unwinding, checkpoint, patiently, wait_for, wait_for_nodes
+from bot.kube.waiting import Unwinding, patiently, wait_for, wait_for_nodes
 from bot.model import Control, Job, Problem, Progress
 from bot.wording import code, count, duration, names
 
@@ -163,9 +163,11 @@ class Site:
             nodes = self.api.list(NODES, Node)[0]
             return " ".join(filter(None, (self.unaccounted(p, nodes) for n in pools if (p := self.alive(n)))))
 
-        self._wait(f"Checking that {names(pools)} can go", doubt, seconds=self.settings.stall_seconds)
-        self._move(pools, consent, f"Checking that {names(pools)} can go")
-        checkpoint(self.job)
+        while True:  # a button pressed at the last moment is heeded, and a pause outdates the reading
+            self._wait(f"Checking that {names(pools)} can go", doubt, seconds=self.settings.stall_seconds)
+            self._move(pools, consent, f"Checking that {names(pools)} can go")
+            if self.job.control() is Control.RUN:
+                return
 
     def start_deleting(self, name: str, consent: Iterable[str], deleting: Callable[[], None] = lambda: None) -> None:
         """Every try follows a reading of its own, since a busy cloud can put one off for long. Then `deleting`."""

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from bot.model import Control, Problem
 from bot.sandbox.kube.kubelet import running
-from bot.sandbox.kube.manifests import deployment, node
+from bot.sandbox.kube.manifests import bare_pod, deployment, node
 from commands.rotate_pool import COMMAND
 from tests.localjob import Crash, text_of
 from tests.pools.clouds import SHOP
@@ -144,6 +144,21 @@ def test_pause_holds_the_delete(eks, job_in):
     job = job_in(eks, on_hold=lambda reason: during.append(eks.pools["workers"].machines.phase) or Control.RUN)
     assert press(job, Control.PAUSE, "Checking that").run(COMMAND, "prod workers").outcome == "done"
     assert during == ["running"]
+
+
+def test_a_pause_at_the_last_moment_is_followed_by_a_fresh_reading(eks, job_in):
+    eks.add_pool("workers")
+    eks.cluster.run(deployment("web", 1))
+    answers = iter([Control.RUN, Control.STOP])
+
+    def on_hold(reason):
+        if (answer := next(answers)) is Control.RUN:
+            eks.cluster.run(bare_pod("debug", nodeName=eks.nodes("workers")[0]))
+        return answer
+
+    job = press(job_in(eks, on_hold=on_hold), Control.PAUSE, "Checking that", done=1)
+    assert job.run(COMMAND, "prod workers").outcome == "stopped"
+    assert "`shop/debug` is a bare pod" in job.holds[-1] and "workers" in eks.pools
 
 
 def test_a_pool_that_cannot_be_created_pauses_and_rolls_back(cloud, job_in):
