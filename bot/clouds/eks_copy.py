@@ -17,6 +17,7 @@ _COPIED = (
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
 _EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
+_LAST_WITH_AL2 = (1, 32)
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,12 @@ def _refuse_impossible(group: Mapping[str, Any], around: Surroundings, changes: 
             f"Nothing was changed. Use {code('version=' + around.cluster_version)}, or upgrade the cluster first."
         )
     image = group.get("amiType", "CUSTOM")
+    if image.startswith("AL2_") and tuple(map(int, around.cluster_version.split("."))) > _LAST_WITH_AL2:
+        raise Problem(
+            f"A copy of {code(group['nodegroupName'])} would run the cluster's version, {around.cluster_version}, for "
+            "which EKS has no Amazon Linux 2 image. Nothing was changed. Create a node group on another image, "
+            "then move to it with `to=`."
+        )
     needed = "arm64" if "ARM_64" in image else "x86_64"
     if changes.type and image != "CUSTOM" and needed not in around.architectures:
         raise Problem(

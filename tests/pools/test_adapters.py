@@ -128,6 +128,12 @@ def test_an_eks_copy_says_that_it_upgrades_a_lagging_group(eks):
     assert "Kubernetes 1.35, up from 1.34" in blueprint.cautions[0]
 
 
+def test_an_image_that_the_clusters_version_lacks_is_refused(eks):
+    eks.add_pool("old", amiType="AL2_x86_64")
+    with pytest.raises(Problem, match="no Amazon Linux 2 image"):
+        copy(eks)
+
+
 def test_an_eks_copy_names_what_it_cannot_take_along(eks):
     eks.add_pool("old")
     behind = eks.pools["old"].settings["resources"]["autoScalingGroups"][0]["name"]
