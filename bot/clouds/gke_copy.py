@@ -18,7 +18,7 @@ POOL_LABEL = "cloud.google.com/gke-nodepool"
 # Everything else is copied, so that a setting nobody here thought of still arrives.
 _NOT_INPUT = (
     *("self_link", "instance_group_urls", "status", "status_message", "conditions", "pod_ipv4_cidr_size"),
-    *("update_info", "etag", "kubelet_cert_info", "config.effective_cgroup_mode"),
+    *("update_info", "etag", "kubelet_cert_info", "config.effective_cgroup_mode", "management.upgrade_options"),
     *("network_config.pod_ipv4_range_utilization", "network_config.network_tier_config"),
     *("network_config.create_pod_range", "network_config.pod_ipv4_cidr_block"),
 )

@@ -183,6 +183,12 @@ def test_a_gke_copy_keeps_every_setting_and_counts_per_zone(google, fleet):
     assert "6 nodes where the original has 5" in blueprint.cautions[0]
 
 
+def test_a_gke_copy_leaves_out_the_notice_of_a_coming_upgrade(gke):
+    gke.add_pool("old")
+    gke.pools["old"].settings["management"]["upgradeOptions"] = {"autoUpgradeStartTime": "2027-01-01T00:00:00Z"}
+    assert copy(gke)[2]["management"] == {"autoRepair": True, "autoUpgrade": True}
+
+
 def test_a_gke_copy_takes_the_changes(gke):
     gke.add_pool("old", version="1.33.5-gke.300", config={"preemptible": True, "boot_disk": {"size_gb": 100}})
     blueprint, _, new = copy(gke, type="n2-standard-4", disk=200, spot=True, version="1.34")
