@@ -12,7 +12,7 @@ from bot.flows import apply, plan
 from bot.model import Job, Preview, Receipt, Request
 from bot.terraform.pools import pool_changes
 
-CROSSINGS = "crossings"
+CROSSINGS, APPROVED = "crossings", "bridge.approved"
 _MEMO = "bridges"
 
 
@@ -31,7 +31,12 @@ def preview(request: Request, job: Job) -> Preview:
 
 def still_current(request: Request, approved: Preview, job: Job) -> bool:
     """Pods come and go, and a stale plan is better found before a bridge is built than after."""
-    return CROSSINGS not in approved.payload and plan.still_current(request, approved, job)
+    if CROSSINGS not in approved.payload:
+        return plan.still_current(request, approved, job)
+    job.remember(
+        APPROVED, [approved.digest, {each["cluster"]: each["consent"] for each in approved.payload[CROSSINGS]}]
+    )
+    return False
 
 
 def execute(request: Request, approved: Preview, job: Job) -> Receipt:

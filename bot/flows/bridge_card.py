@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from bot.flows.bridge import CROSSINGS, left_standing
+from bot.flows.bridge import APPROVED, CROSSINGS, left_standing
 from bot.model import Job, Offer, Preview, Problem, Progress, Request, Section
 from bot.terraform.findings import initial_node_count, name_collision, pool_replaced
 from bot.terraform.pools import Place, PoolChange, changes_by_place, destroyed_cluster, destroyed_ground
@@ -18,7 +18,7 @@ from bot.terraform.reading.plan import Plan
 from bot.wording import code, count, names
 
 if TYPE_CHECKING:
-    from bot.flows.bridge_route import Route
+    from bot.flows.bridge_route import Crossing, Route
 
 _ABOUT_POOLS = (pool_replaced.CODE, initial_node_count.CODE, name_collision.CODE)
 _UNPROTECTED = "go down with their nodes, whatever their budgets say"
@@ -53,7 +53,7 @@ def with_bridge(card: Preview, plan: Plan, request: Request, job: Job) -> Previe
             found.sections.append(Section(text=news, tone="warning"))
         elif isinstance(outcome := _examine(cluster, [], request, job, found), Problem):
             found.sections.append(Section(text=f"{news} {outcome.text}", tone="warning"))
-    return _extended(card, found, request)
+    return _extended(card, found, request, job)
 
 
 def _consider(
@@ -119,14 +119,12 @@ def _examine(
     return True
 
 
-def _extended(card: Preview, found: _Findings, request: Request) -> Preview:
-    crossings = [route.crossing for route in found.routes]
+def _extended(card: Preview, found: _Findings, request: Request, job: Job) -> Preview:
+    crossings = _as_approved(card, found, job) or [route.crossing for route in found.routes]
     checks = [check for route in found.routes for check in route.checks]
     news = [*found.sections, *(section for route in found.routes for section in _sections(route))]
     after = max((index + 1 for index, section in enumerate(card.sections) if section.label in _ABOUT_POOLS), default=0)
     blocked = " ".join(dict.fromkeys([*found.blocked, *(check.blocked for check in checks if check.blocked)]))
-    # A pool's size follows its autoscaler, and a bridge takes whatever it is by then.
-    agreed = [replace(each, bridges=[replace(bridge, size=0) for bridge in each.bridges]) for each in crossings]
     payload = {CROSSINGS: msgspec.to_builtins(crossings)} if crossings else {}
     moving = sum(route.checks[-1].pods for route in found.routes)
     return replace(
@@ -138,13 +136,32 @@ def _extended(card: Preview, found: _Findings, request: Request) -> Preview:
         if crossings and all(each.reversible for each in crossings)
         else "",
         destructive=card.destructive or bool(crossings),
-        digest=hashlib.sha256(msgspec.json.encode([card.digest, agreed, found.exposed])).hexdigest(),
+        digest=_digest(card, crossings, found.exposed),
         locks=(*card.locks, *sorted(found.locks)),
         blocked=card.blocked or blocked,
         nothing_to_do=card.nothing_to_do and not crossings,
         offers=(*card.offers, *([_without_bridge(request)] if blocked and not card.blocked else [])),
         payload=card.payload | payload | {"applies": not card.nothing_to_do, "cleared": sorted(found.cleared)},
     )
+
+
+def _digest(card: Preview, crossings: Sequence[Crossing], exposed: Sequence[str]) -> str:
+    """A pool's size follows its autoscaler, and a bridge takes whatever it is by then."""
+    agreed = [replace(each, bridges=[replace(bridge, size=0) for bridge in each.bridges]) for each in crossings]
+    return hashlib.sha256(msgspec.json.encode([card.digest, agreed, exposed])).hexdigest()
+
+
+def _as_approved(card: Preview, found: _Findings, job: Job) -> list[Crossing]:
+    """When execution starts: the crossings as approved, if nothing differs but costs that the keys still cover."""
+    if not (approved := job.recall(APPROVED)):
+        return []
+    from bot.kube.costs import covered
+
+    digest, consents = approved
+    fresh = [route.crossing for route in found.routes]
+    kept = [replace(each, consent=consents.get(each.cluster, [])) for each in fresh]
+    enough = all(covered(now.consent, then.consent) for now, then in zip(fresh, kept, strict=True))
+    return kept if enough and _digest(card, kept, found.exposed) == digest else []
 
 
 def _sections(route: Route) -> Iterator[Section]:

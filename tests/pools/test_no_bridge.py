@@ -10,6 +10,7 @@ from bot.arguments import read_arguments
 from bot.config import Config
 from bot.flows.bridge_card import with_bridge
 from bot.model import Preview
+from bot.sandbox.kube.manifests import bare_pod, batch_job, deployment, path_of
 from bot.sandbox.offline import OFFLINE
 from bot.sandbox.repository import Repository
 from bot.sandbox.stack import offline_environment
@@ -42,6 +43,16 @@ def row(kind, actions, values):
     return {"address": f"{kind}.it", "mode": "managed", "type": kind, "name": "it", "change": change}
 
 
+def request_for(text):
+    return COMMAND.parse(read_arguments(text, COMMAND.syntax), Config.model_validate(SETTINGS))
+
+
+def card_of(rows, job, text="web"):
+    plan = Plan(json.dumps({"format_version": "1.2", "resource_changes": rows}).encode())
+    request = request_for(text)
+    return with_bridge(Preview(facts=(), locks=request.locks), plan, request, job)
+
+
 @pytest.fixture
 def card_for(tmp_path, monkeypatch):
     for name, value in OFFLINE.items():
@@ -49,10 +60,7 @@ def card_for(tmp_path, monkeypatch):
 
     def make(*others, text="web", group=GROUP):
         rows = [row("aws_eks_node_group", ["delete", "create"], group), row("aws_launch_template", ["no-op"], TEMPLATE)]
-        plan = Plan(json.dumps({"format_version": "1.2", "resource_changes": [*rows, *others]}).encode())
-        job = LocalJob(Config.model_validate(SETTINGS), tmp_path)
-        request = COMMAND.parse(read_arguments(text, COMMAND.syntax), job.config)
-        return with_bridge(Preview(facts=(), locks=request.locks), plan, request, job)
+        return card_of([*rows, *others], LocalJob(Config.model_validate(SETTINGS), tmp_path), text)
 
     return make
 
@@ -122,10 +130,26 @@ def test_a_new_pool_whose_region_the_plan_does_not_show_succeeds_the_old_one(eks
     new = row("aws_eks_node_group", ["create"], {"cluster_name": "prod-1", "node_group_name": "next"})
     new["change"] |= {"before": None, "after": new["change"]["after"] | {"scaling_config": scaling}}
     rows = [row("aws_eks_node_group", ["delete"], GROUP), new | {"address": "aws_eks_node_group.next", "name": "next"}]
-    plan = Plan(json.dumps({"format_version": "1.2", "resource_changes": rows}).encode())
-    request = COMMAND.parse(read_arguments("web", COMMAND.syntax), Config.model_validate(SETTINGS))
 
-    card = with_bridge(Preview(facts=(), locks=request.locks), plan, request, job_in(eks))
+    card = card_of(rows, job_in(eks))
 
     assert not card.blocked
     assert "Create `workers-bridge`" in card.steps[0] and "Wait until the nodes of `next` are Ready" in card.steps
+
+
+def test_a_bridges_keys_outlast_passing_jobs_but_not_a_new_loss(eks, job_in):
+    eks.add_pool("workers")
+    eks.cluster.run(deployment("web", 1), report := batch_job("report"))
+    group = GROUP | {"scaling_config": [{"desired_size": 3, "max_size": 6}]}
+    rows = [row("aws_eks_node_group", ["delete", "create"], group)]
+    approved = card_of(rows, job_in(eks))
+    job = job_in(eks)
+    assert not COMMAND.still_current(request_for("web"), approved, job)
+
+    eks.cluster.admin.send("DELETE", path_of(report), {"propagationPolicy": "Background"})
+    eks.cluster.run(batch_job("backup"))
+    again = card_of(rows, job)
+    assert (again.digest, again.payload) == (approved.digest, approved.payload)
+
+    eks.cluster.run(bare_pod("debug"))
+    assert card_of(rows, job).digest != approved.digest
