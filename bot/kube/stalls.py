@@ -76,6 +76,10 @@ def stall_of(outlook: Outlook, refused: Mapping[str, Refusal], settle: float) ->
     return None
 
 
+def no_place(pod: Pod, reason: str) -> Stall:
+    return Stall(f"I leave {code(pod)} running, since its replacement would find no node: {code(reason)}. Add one.")
+
+
 def failing_replacement(workload: Workload) -> Pod | None:
     return next((pod for pod in workload.pods if pod.failure and not pod.leaving and pod not in workload.to_move), None)
 
@@ -99,7 +103,8 @@ def _short(outlook: Outlook, settle: float) -> Stall:
         return Stall(
             f"{code(workload)} may not create a pod: {code(refusal.message)}. Make room for one more. {state}."
         )
-    return Stall(f"{state}, and its {workload.kind} has created no replacement. Check that its controller is running.")
+    text = f"{state}, and its {workload.kind} has created no replacement. Check that its controller is running."
+    return Stall(text if workload.controller else f"{text} If it wants fewer pods now, {_AGAIN}.")
 
 
 def _not_ready(pod: Pod) -> str:

@@ -128,6 +128,12 @@ def test_an_eks_copy_says_that_it_upgrades_a_lagging_group(eks):
     assert "Kubernetes 1.35, up from 1.34" in blueprint.cautions[0]
 
 
+def test_an_image_that_the_clusters_version_lacks_is_refused(eks):
+    eks.add_pool("old", amiType="AL2_x86_64")
+    with pytest.raises(Problem, match="no Amazon Linux 2 image"):
+        copy(eks)
+
+
 def test_an_eks_copy_names_what_it_cannot_take_along(eks):
     eks.add_pool("old")
     behind = eks.pools["old"].settings["resources"]["autoScalingGroups"][0]["name"]
@@ -175,6 +181,12 @@ def test_a_gke_copy_keeps_every_setting_and_counts_per_zone(google, fleet):
     assert differing(old, new) == {"name", "etag", "instanceGroupUrls", "initialNodeCount"}
     assert (new["initialNodeCount"], len(gke.nodes("new"))) == (2, 6)
     assert "6 nodes where the original has 5" in blueprint.cautions[0]
+
+
+def test_a_gke_copy_leaves_out_the_notice_of_a_coming_upgrade(gke):
+    gke.add_pool("old")
+    gke.pools["old"].settings["management"]["upgradeOptions"] = {"autoUpgradeStartTime": "2027-01-01T00:00:00Z"}
+    assert copy(gke)[2]["management"] == {"autoRepair": True, "autoUpgrade": True}
 
 
 def test_a_gke_copy_takes_the_changes(gke):
