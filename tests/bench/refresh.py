@@ -34,7 +34,7 @@ def reporting(name, cloud, directory):
     """From the stand-in's own knowledge of the end to the card in Slack, beside a bare loop that polls as often."""
     cloud.add_group(1)
     ours, bare = [], []
-    with Bot(directory) as bot:
+    with Bot(directory, quiet=True) as bot:
         bot.environment |= cloud.server.environment
         bot.launch(**cloud.settings())
         for number, quiet in enumerate(QUIET_SECONDS, 2):
