@@ -1,23 +1,15 @@
 """A refresh or rollout that Terraform itself starts is watched to its end."""
 
 from bot.config import Config
-from bot.flows.follow_through import GROUPS, apply_and_follow
+from bot.flows.follow_through import GROUPS, apply_and_follow, with_live_counts
 from bot.model import Preview, Receipt
 from bot.sandbox import scenes
 from bot.sandbox.repository import Repository
 from bot.sandbox.stack import offline_environment
+from bot.terraform.reading.plan import Plan
 from commands import plan
+from tests.explain.plans import PLANS
 from tests.localjob import LocalJob, text_of
-
-PROACTIVE = """update_policy {
-    type                  = "PROACTIVE"
-    minimal_action        = "REPLACE"
-    max_surge_fixed       = 3
-    max_unavailable_fixed = 0
-  }
-
-  auto_healing_policies {"""
-
 
 GROUP = """
 resource "aws_autoscaling_group" "web" {
@@ -38,28 +30,26 @@ resource "aws_autoscaling_group" "web" {
 """
 
 
-def release(cloud, name, provider, edit, releases, tmp_path, monkeypatch):
-    """Apply an edited sample by hand at its first release, and through `/plan` at its second."""
-    environment = offline_environment(tmp_path, provider) | cloud.server.environment
+def planned(aws, tmp_path, monkeypatch):
+    """The group is applied by hand on version 1, and version 2 goes through `/plan`."""
+    environment = offline_environment(tmp_path, "aws") | aws.server.environment
     for variable, value in environment.items():
         monkeypatch.setenv(variable, value)
     repo = Repository(tmp_path / "infra", environment)
-    for number in releases:
-        files = scenes.sample(name, tmp_path / "state", release=number)
-        repo.commit(files | {f"{name}/main.tf": edit(files[f"{name}/main.tf"])})
-        if number == releases[0]:
-            repo.terraform(name, "init")
-            repo.terraform(name, "apply", "-auto-approve")
-    projects = {name: {"repo": str(repo.path), "dir": name}}
-    job = LocalJob(Config.model_validate(cloud.settings() | {"projects": projects}), tmp_path)
-    assert "I will watch the cloud replace them" in text_of(job.preview(plan.COMMAND, name))
+    files = scenes.sample("asg", tmp_path / "state", release=2)
+    repo.commit(files | {"asg/main.tf": files["asg/main.tf"].partition("resource")[0] + GROUP})
+    repo.terraform("asg", "init")
+    repo.terraform("asg", "apply", "-auto-approve", "-var=release=1")
+    projects = {"asg": {"repo": str(repo.path), "dir": "asg"}}
+    job = LocalJob(Config.model_validate(aws.settings() | {"projects": projects}), tmp_path)
+    assert "I will watch the cloud replace them" in text_of(job.preview(plan.COMMAND, "asg"))
     return job
 
 
 def test_an_apply_whose_refresh_fails_is_not_a_success(aws, tmp_path, monkeypatch):
     aws.ec2.create_launch_template(LaunchTemplateName="web", LaunchTemplateData=aws.data("image-1"))
     aws.release("image-2")
-    job = release(aws, "asg", "aws", lambda code: code.partition("resource")[0] + GROUP, (1, 2), tmp_path, monkeypatch)
+    job = planned(aws, tmp_path, monkeypatch)
     aws.group.patience = 1
     aws.weather.out_of_stock.add(aws.kind)
     receipt = job.execute()
@@ -69,16 +59,19 @@ def test_an_apply_whose_refresh_fails_is_not_a_success(aws, tmp_path, monkeypatc
     assert [offer.label for offer in receipt.offers] == ["Refresh now"]
 
 
-def test_a_proactive_group_is_watched_past_its_quiet_start(google, tmp_path, monkeypatch):
-    def edit(code):
-        return code.replace("auto_healing_policies {", PROACTIVE)
-
-    job = release(google, "mig", "google", edit, ("v1", "v2"), tmp_path, monkeypatch)
+def test_a_proactive_group_is_watched_past_its_quiet_start(google, tmp_path):
+    """The plan is one that the real provider wrote."""
+    google.project, google.account["project"] = "projects/demo-project", "demo-project"
+    google.add_group(name="app", updatePolicy={"type": "PROACTIVE"})
     [group] = google.server.compute.groups.values()
-    group.lag = 2
-    receipt = job.execute()
-    assert (receipt.outcome, [item.image for item in group.live]) == ("done", ["app-v2"] * 3)
-    assert "The refresh of `app` has ended. All 3 instances run `app-v2`" in receipt.text
+    group.lag = 1
+    job = LocalJob(Config.model_validate(google.settings() | {"projects": {"app": {"repo": "infra"}}}), tmp_path)
+    saved = Plan((PLANS / "cases" / "mig-template-proactive.json").read_bytes())
+    card = with_live_counts(Preview(facts=()), saved, "app", job)
+    assert "Live: 3 instances in `app`. After the apply, I will watch" in text_of(card)
+    receipt = apply_and_follow(card, job, lambda: google.release("image-2", "app") or Receipt("done", "Applied."))
+    assert (receipt.outcome, [item.image for item in group.live]) == ("done", ["image-2"] * 3)
+    assert "The refresh of `app` has ended. All 3 instances run `app-image-2`" in receipt.text
 
 
 def test_at_the_deadline_a_rollout_is_called_unfinished_and_left_running(cloud, job_in):
