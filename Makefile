@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/secondkey demo
 
 test: lint
-	$(BIN)/pytest -n 3 --dist loadgroup
+	$(BIN)/pytest -n 4 --dist loadgroup
 
 faults: install
 	SECONDKEY_FULL=1 $(BIN)/pytest -s tests/operating/test_faults.py tests/operating/test_workers.py

@@ -48,7 +48,7 @@ def test_a_rotation_loses_no_replica_and_needs_only_the_shipped_rights(cloud, jo
 
 
 def test_nothing_moves_while_an_active_pool_has_one_ready_node(eks, job_in):
-    """Field report 9."""
+    """The cloud calls the new group active while only one of its nodes is Ready."""
     eks.with_shop()
     eks.fleet.ready_limit = 1
     original = {pod["metadata"]["uid"] for pod in eks.pods("workers")}
@@ -71,7 +71,7 @@ def test_nothing_moves_while_an_active_pool_has_one_ready_node(eks, job_in):
 
 
 def test_a_rotation_that_failed_half_way_resumes_without_a_second_surge(eks, job_in):
-    """Field report 11: the process dies in mid-move, and an old node has gone by the time it is back."""
+    """The process dies in mid-move, and an old node has gone by the time it is back."""
     eks.with_shop()
     job = job_in(eks, on_report=once("Moving pods", crash, done=3))
     with pytest.raises(Crash):
