@@ -37,8 +37,11 @@ def _keys_wanted(view: View) -> str:
         )
     if not any(id.startswith("S") for id in wanted) and len(wanted) < missing:
         return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. `access` names too few approvers to finish."
-    who = "Waiting for" if missing == 1 else f"Waiting for {missing} of"
-    return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. {who} {mentions(wanted)}."
+    if missing == len(wanted) and not any(id.startswith("S") for id in wanted):
+        who = mentions(wanted, "and")
+    else:
+        who = mentions(wanted) if missing == 1 else f"{missing} people from {mentions(wanted, 'and')}"
+    return f"🔑 *{len(holders)} of {count(needed, 'key')}*{turned}. Waiting for {who}."
 
 
 def _at_work(view: View, room: int) -> str:

@@ -66,6 +66,7 @@ REFERENCE = Mix(
     + [(n, None) for n in (1, 2, 3, 4)],
     (3,),
 )
+TENFOLD = Mix("tenfold", 10 * REFERENCE.nodes, 10 * REFERENCE.deployments, 10 * REFERENCE.stateful_sets)
 OTHERS = [
     Mix("many small", 10, drawn(1, 40, 1, 3)),
     Mix("few large", 6, drawn(2, 4, 12, 30)),
@@ -76,6 +77,7 @@ OTHERS = [
 def run():
     startups = [float(seconds) for seconds in os.environ.get("DRAIN_STARTUP", "2 10").split()]
     trials = [(REFERENCE, startup) for startup in startups] + [(mix, startups[0]) for mix in OTHERS]
+    trials.append((TENFOLD, startups[0]))
     with Cluster(RBAC) as cluster, bot_for(cluster) as bot:
         for mix, startup in trials:
             if mix.name.startswith(os.environ.get("DRAIN_MIX", "")):
@@ -108,7 +110,7 @@ def compare(cluster, bot, mix, startup):
     if short or witness.broken:
         raise AssertionError(f"{what}: {short} lost a replica, and the budgets of {witness.broken} were broken")
     floor = mix.floor(startup)
-    yield Row(what + note, ours, floor, "handover floor", most=None if mix is REFERENCE else 1.2 * floor + 3)
+    yield Row(what + note, ours, floor, "handover floor", most=1.2 * floor + 3 if mix in OTHERS else None)
     if os.environ.get("DRAIN_KUBECTL") == "no":
         return
     peers = {name: trial(cluster, mix, startup, with_kubectl(cluster, gap)) for name, gap in KUBECTL_METHODS.items()}
@@ -116,7 +118,7 @@ def compare(cluster, bot, mix, startup):
         best = seconds == min(peer[0] for peer in peers.values())
         short = sum("/app-" in app for app in witness.dipped)
         peer = f"kubectl, {name}{note}; {short} of {len(mix.deployments)} Deployments ran short, against 0"
-        yield Row(what, ours, seconds, peer, most_ratio=0.5 if best and mix is REFERENCE else None)
+        yield Row(what, ours, seconds, peer, most_ratio=0.5 if best and mix not in OTHERS else None)
 
 
 def with_kubectl(cluster, spread):

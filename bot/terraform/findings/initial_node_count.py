@@ -27,7 +27,7 @@ def find(plan: Plan) -> Iterator[Finding]:
         else:
             remedy = f"To resize {{it}} in place, take `{_COUNT}` out and set {code(f'node_count = {new}')}."
         others = " Other arguments force replacement too." if len(change.replace_paths) > 1 else ""
-        return f"{remedy}{others} This keeps it from happening again:"
+        return f"{remedy}{others} The block below keeps it from happening again."
 
     for finding in findings_for(CODE, plan.changing("google_container_node_pool", "google_container_cluster"), judge):
         yield replace(finding, lines=("lifecycle {", f"  ignore_changes = [{_COUNT}]", "}"))

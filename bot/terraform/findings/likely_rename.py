@@ -30,7 +30,7 @@ def find(plan: Plan) -> Iterator[Finding]:
         olds, news = [old.address for old, _ in pairs], [new.address for _, new in pairs]
         text = (
             f"{named(olds)} would be destroyed and {named(news)} created with the same arguments. "
-            "If that is a rename, this keeps what exists:"
+            "If that is a rename, add the block below to keep what exists."
         )
         blocks = (("moved {", f"  from = {old}", f"  to   = {new}", "}") for old, new in _moves(olds, news))
         yield Finding(CODE, (*olds, *news), text, tuple(line for block in blocks for line in block))
