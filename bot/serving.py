@@ -26,6 +26,8 @@ from bot.slack.transport import Transport
 
 log = logging.getLogger(__name__)
 
+_LEAST_GAP_SECONDS = 0.02
+
 
 def start_serving(config: Config, commands: Mapping[str, Command], transport: Transport, data: Path) -> None:
     ledger = Ledger(data / "ledger.db")
@@ -51,8 +53,10 @@ def start_serving(config: Config, commands: Mapping[str, Command], transport: Tr
 def _loop(name: str, turn: Callable[[], float], changed: threading.Event, health: Health) -> None:
     """Call `turn` for ever: when the ledger changes, and otherwise as often as it asks."""
     health.turned(name)
+    gap = 0 if name == "desk" else _LEAST_GAP_SECONDS
     while True:
         changed.clear()
+        began = time.monotonic()
         try:
             rest = turn()
         except Exception as failure:
@@ -63,4 +67,6 @@ def _loop(name: str, turn: Callable[[], float], changed: threading.Event, health
             time.sleep(1)
         else:
             health.turned(name)
-            changed.wait(rest)
+            # In a burst of commits, let them gather, so that the loops do not crowd out the acknowledgements.
+            if changed.wait(rest) and rest:
+                time.sleep(max(0, began + gap - time.monotonic()))

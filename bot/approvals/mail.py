@@ -50,6 +50,7 @@ class Message(NamedTuple):
     wanted: int
     urgent: bool
     drawn_at: float
+    channel: str
 
 
 class Outbox:
@@ -73,7 +74,10 @@ class Outbox:
         )
 
     def due(self) -> list[Message]:
-        rows = self._store.rows(f"SELECT {', '.join(Message._fields)} FROM messages WHERE drawn < wanted ORDER BY id")
+        rows = self._store.rows(
+            "SELECT messages.id, ticket, kind, text, ts, wanted, urgent, drawn_at, json_extract(body, '$.channel')"
+            " FROM messages JOIN tickets ON tickets.id = ticket WHERE drawn < wanted ORDER BY messages.id"
+        )
         return [Message(id, ticket, Kind(kind), *rest) for id, ticket, kind, *rest in rows]
 
     def drawn(self, message: Message, ts: str | None) -> None:

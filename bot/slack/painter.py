@@ -76,8 +76,7 @@ class Painter:
                 found.append((message, "update"))
             elif message.ticket not in posting:
                 posting.add(message.ticket)
-                channel = self._ledger.ticket(message.ticket).channel
-                found.append((message, "upload" if message.kind is Kind.ATTACHMENT else f"post:{channel}"))
+                found.append((message, "upload" if message.kind is Kind.ATTACHMENT else f"post:{message.channel}"))
         return sorted(found, key=lambda item: (not item[0].urgent, item[0].kind is not Kind.CARD, item[0].drawn_at))
 
     def _send(self, message: Message, lane: str, urgent: bool) -> None:

@@ -1,18 +1,21 @@
 """Timing whole processes."""
 
-import os
+import json
 import subprocess
-import time
+import sys
+
+# A child's peak memory starts at its parent's, so the parent must be small.
+_LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)
+print([time.perf_counter() - started, usage.ru_maxrss / 1024])
+sys.exit(status != 0)
+"""
 
 
-def best_run(command, runs=3, **options):
+def best_run(command, runs=3):
     """The least wall time in seconds, and the least peak memory in MB, over a few runs."""
-    results = []
-    for _ in range(runs):
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-        assert status == 0, command
-        results.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
+    results = [json.loads(subprocess.check_output([sys.executable, "-Sc", _LAUNCHER, *command])) for _ in range(runs)]
     return tuple(map(min, zip(*results, strict=True)))

@@ -9,6 +9,7 @@ PLANS = Path(__file__).parent.parent / "plans"
 SHAPES = {
     "a tenth replaced": ("edge/triggers.json", "terraform_data", 10),
     "all replaced": ("edge/triggers.json", "terraform_data", 1),
+    "all replaced, no two alike": ("edge/triggers.json", "terraform_data", 1),
     "AWS, a tenth replaced": ("cases/count-shift-index-dependent.json", "aws_instance", 10),
     "AWS, all updated": ("cases/asg-instance-refresh.json", "aws_launch_template", 1),
     "AWS secrets, all updated": ("cases/secrets.json", "aws_ssm_parameter", 1),
@@ -34,6 +35,9 @@ def write(path, shape, size):
         change = row["change"]
         for side in ("before", "after"):
             change[side] |= {"id": f"id-{number:032}"} if "id" in change[side] else {}
+        if "no two alike" in shape:
+            change["before"]["triggers_replace"], change["after"]["triggers_replace"] = f"old-{number}", f"new-{number}"
+            change["replace_paths"] = [["triggers_replace"]]
         if number % every:
             row.pop("action_reason", None)
             change.pop("replace_paths", None)

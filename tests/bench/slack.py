@@ -5,6 +5,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -111,21 +112,15 @@ def one_job():
 
 def a_long_history():
     def answers(bot):
-        def home():
+        def until_called(method, action, *arguments):
             calls = len(bot.slack.calls)
-            bot.slack.open_home(REQUESTER)
-            while not any(call.method == "views.publish" for call in bot.slack.calls[calls:]):
+            action(REQUESTER, *arguments)
+            while not any(call.method == method for call in bot.slack.calls[calls:]):
                 time.sleep(0.001)
 
-        def private(text):
-            told = len(bot.slack.ephemerals(REQUESTER))
-            bot.slack.command(REQUESTER, text)
-            while len(bot.slack.ephemerals(REQUESTER)) == told:
-                time.sleep(0.001)
-
-        actions = {"Home tab": home} | {
-            f"`{verb}`": lambda verb=verb: private(f"/secondkey {verb}") for verb in ("jobs", "history")
-        }
+        actions = {"Home tab": partial(until_called, "views.publish", bot.slack.open_home)}
+        for verb in ("jobs", "history"):
+            actions[f"`{verb}`"] = partial(until_called, "response_url", bot.slack.command, f"/secondkey {verb}")
         return {name: median(timed(action) for _ in range(25)) * 1000 for name, action in actions.items()}
 
     with fresh_bot() as bot:
