@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 from functools import lru_cache
+from json.encoder import encode_basestring
 from os.path import commonprefix
 from typing import Any
 
@@ -28,7 +29,7 @@ def edit_lines(edit: Edit) -> tuple[str, ...]:
 def lines_for(difference: Difference, note: str = "") -> list[str]:
     path, old, new = path_text(difference.path), difference.old, difference.new
     if isinstance(old, str) and isinstance(new, str):
-        if "\n" in old.strip() or "\n" in new.strip():
+        if "\n" in old + new and ("\n" in old.strip() or "\n" in new.strip()):
             return [f"~ {path} = (text){note}", *_changed_lines(old, new)]
         old, new = _around_the_change(old, new)
     if old is None and new is not None:
@@ -50,6 +51,8 @@ def path_text(path: Path) -> str:
 
 
 def value_text(value: Any) -> str:
+    if type(value) is str:
+        return encode_basestring(value)
     if isinstance(value, Hidden):
         return MASK
     if value is UNKNOWN:
@@ -59,10 +62,7 @@ def value_text(value: Any) -> str:
         return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(value_text, value))}]"
-    return _scalar(value)
-
-
-_scalar = json.JSONEncoder(ensure_ascii=False).encode
+    return json.dumps(value)
 
 
 def _around_the_change(old: str, new: str) -> tuple[str, str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 PLANS = Path(__file__).parent.parent / "plans"
 # Which resource to clone, and every how many instances one changes.
 SHAPES = {
-    "a tenth replaced": ("edge/triggers.json", "terraform_data", 10),
-    "all replaced": ("edge/triggers.json", "terraform_data", 1),
-    "all replaced, no two alike": ("edge/triggers.json", "terraform_data", 1),
+    "a tenth replaced": ("edge/errored-partial.json", "terraform_data", 10),
+    "all replaced": ("edge/errored-partial.json", "terraform_data", 1),
+    "all replaced, no two alike": ("edge/errored-partial.json", "terraform_data", 1),
     "AWS, a tenth replaced": ("cases/count-shift-index-dependent.json", "aws_instance", 10),
     "AWS, all updated": ("cases/asg-instance-refresh.json", "aws_launch_template", 1),
     "AWS secrets, all updated": ("cases/secrets.json", "aws_ssm_parameter", 1),
@@ -23,6 +23,7 @@ def write(path, shape, size):
         row for row in document["resource_changes"] if row["type"] == kind and row["change"]["actions"] != ["no-op"]
     )
     model = {key: value for key, value in next(rows).items() if key != "previous_address"}
+    assert ("replaced" in shape) == (len(model["change"]["actions"]) == 2)
     text = json.dumps(model)
     changes, planned, prior = [], [], []
     for number in range(size):
@@ -37,7 +38,6 @@ def write(path, shape, size):
             change[side] |= {"id": f"id-{number:032}"} if "id" in change[side] else {}
         if "no two alike" in shape:
             change["before"]["triggers_replace"], change["after"]["triggers_replace"] = f"old-{number}", f"new-{number}"
-            change["replace_paths"] = [["triggers_replace"]]
         if number % every:
             row.pop("action_reason", None)
             change.pop("replace_paths", None)
@@ -46,7 +46,11 @@ def write(path, shape, size):
         changes.append(row)
         planned.append(names | {"values": change["after"], "sensitive_values": change["after_sensitive"]})
         prior.append(names | {"values": change["before"], "sensitive_values": change["before_sensitive"]})
-    document |= {"resource_changes": changes, "planned_values": {"root_module": {"resources": planned}}}
+    document |= {
+        "errored": False,
+        "resource_changes": changes,
+        "planned_values": {"root_module": {"resources": planned}},
+    }
     document["prior_state"]["values"]["root_module"] = {"resources": prior}
     Path(path).write_text(json.dumps(document, separators=(",", ":")))
 

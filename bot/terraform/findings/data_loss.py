@@ -34,6 +34,7 @@ _PROTECTIONS: dict[tuple[str, ...], object] = {
     ("deletion_policy",): "PREVENT",
     ("delete_protection_state",): "DELETE_PROTECTION_ENABLED",
 }
+_SWITCHES = {path[0] for path in _PROTECTIONS}
 
 
 def find(plan: Plan) -> Iterator[Finding]:
@@ -45,8 +46,8 @@ def lifted_protection(change: Change) -> str | None:
     if change.action is not Action.UPDATE:
         return None
     old, new = change.changed
-    for path, protects in _PROTECTIONS.items():
-        was = at(old, *path) if path[0] in old else None
+    for path, protects in _PROTECTIONS.items() if not _SWITCHES.isdisjoint(old) else ():
+        was = at(old, *path)
         # A switch that is itself secret cannot be seen to be going the safe way.
         if (was in (protects, "ACTIVE", "PROTECTED") or isinstance(was, Hidden)) and change.differs(*path):
             return ".".join(path)

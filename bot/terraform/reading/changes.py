@@ -122,7 +122,9 @@ class Change:
         keys += [str(path[0]) for path in delta.replace_paths or () if path]
         if "value" in keys and any(names_a_secret(str(side.get("name", side.get("key")))) for side in (old, new)):
             keys += ["name", "key"]  # they say that it is a secret
-        old, new, unknown = [{key: side[key] for key in keys if key in side} for side in (old, new, unknown)]
+        old = {key: old[key] for key in keys if key in old}
+        new = {key: new[key] for key in keys if key in new}
+        unknown = {key: unknown[key] for key in keys if key in unknown}
         own = frozenset(marked_in(delta))
         masks = (delta.before_sensitive, delta.after_sensitive)
         likeness = (self.type, replaces, own, encode((old, new, unknown, masks, delta.replace_paths)))

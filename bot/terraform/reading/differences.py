@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.terraform.reading.values import UNKNOWN, Hidden, Path, at, is_empty, same
 
+_PLAIN = {str, int, float, bool, type(UNKNOWN)}
 _SHORT_LIST = 4
 _LABELS = ("name", "key", "Sid", "device_name")
 
@@ -20,13 +21,18 @@ class Difference(NamedTuple):
 
 def difference(path: Path, old: Any, new: Any) -> Difference:
     """Where only one side is known to be secret, the other almost surely is."""
+    if type(old) in _PLAIN and type(new) in _PLAIN:
+        return Difference(path, old, new)
     return Difference(path, _masked(old, new), _masked(new, old))
 
 
 def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Difference]:
-    if same(old, new):
+    if type(old) in _PLAIN and type(new) in _PLAIN:  # most are, and need none of the rest
+        if old != new:
+            yield Difference(path, old, new)
+    elif same(old, new):
         return
-    if _both(dict, old, new):
+    elif _both(dict, old, new):
         old, new = old or {}, new or {}
         for key in sorted(old.keys() | new.keys()):
             yield from differences(old.get(key), new.get(key), (*path, key))
@@ -37,7 +43,7 @@ def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Difference]:
 
 
 def _both(kind: type, old: Any, new: Any) -> bool:
-    return all(isinstance(side, kind) or is_empty(side) for side in (old, new))
+    return (type(old) is kind or is_empty(old)) and (type(new) is kind or is_empty(new))
 
 
 def _masked(value: Any, other: Any) -> Any:

@@ -13,18 +13,18 @@ class Edit:
     def __init__(self, old: dict[str, Any], new: dict[str, Any], replace_paths: list[Path], replaces: bool) -> None:
         self.old, self.new = old, new
         """Cleaned, and cut down to the attributes that differ."""
-        self.causes = [difference(path, at(old, *path), at(new, *path)) for path in replace_paths]
+        found = [Difference(path, at(old, *path), at(new, *path)) for path in replace_paths]
+        self.causes = [difference(*cause) for cause in found]
         """Each path that forces replacement, as Terraform gives it, with the values there."""
         readable = [self._readable(path) for path in replace_paths]
-        self.forcing = self._forcing(replace_paths, readable)
+        self.forcing = self._forcing(found, readable)
         """At least one difference for each of those paths."""
         self.others = self._others(readable, replaces)
         """The other differences worth reading."""
 
-    def _forcing(self, paths: list[Path], readable: list[Path]) -> list[Difference]:
+    def _forcing(self, causes: list[Difference], readable: list[Path]) -> list[Difference]:
         found: dict[tuple[Path, bool], Difference] = {}
-        for path, shown in zip(paths, readable, strict=True):
-            old, new = at(self.old, *path), at(self.new, *path)
+        for (_, old, new), shown in zip(causes, readable, strict=True):
             inside = list(differences(old, new, shown))
             # A replaced set of blocks has computed parts too, and they are not the cause.
             known = [item for item in inside if item.new is not UNKNOWN]
@@ -33,8 +33,14 @@ class Edit:
 
     def _others(self, forced: list[Path], replaces: bool) -> list[Difference]:
         whole = {path[0] for path in forced if len(path) == 1}
-        sides = [{key: value for key, value in side.items() if key not in whole} for side in (self.old, self.new)]
-        found = list(differences(sides[0], sides[1]))
+        old, new = self.old, self.new
+        found = [
+            item
+            for key in sorted((old | new).keys() - whole)
+            for item in differences(old.get(key), new.get(key), (key,))
+        ]
+        if not found:
+            return found
         if replaces:  # the new object's computed attributes and unset defaults are no news
             found = [
                 item
@@ -47,6 +53,9 @@ class Edit:
         return [item for item in found if (_ECHOES.get(str(item.path[0])), *item.path[1:]) not in paths]
 
     def _readable(self, path: Path) -> Path:
+        if 0 not in path:
+            return path
+
         def lone(depth: int) -> bool:
             lists = (at(side, *path[:depth]) for side in (self.old, self.new))
             return all(len(items) <= 1 for items in lists if isinstance(items, list))

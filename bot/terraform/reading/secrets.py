@@ -32,7 +32,7 @@ class Secrets:
 
     def found_in(self, text: str) -> bool:
         """Whether `text` is, holds or encodes a secret."""
-        if text in self._values or self._spans(text):
+        if text in self._values or secret_spans(text) or (self._finder and self._copies(text)):
             return True
         inner = _decoded(text)
         return inner is not None and (inner in self._values or bool(self._spans(inner)))

@@ -1,6 +1,7 @@
 """Attribute values with the secrets taken out. Secrecy is a type of value, so no renderer can forget it."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, repeat, zip_longest
 from typing import Any
 
@@ -81,7 +82,7 @@ class Cleaner:
             if suspect or (self._secrets.found_in(value) and not self._safe_by_key(value)):
                 return _hide(value)
             inner = embedded_json(value)
-            return value if is_empty(inner) else self.clean(inner, None, None, parent)
+            return self.clean(inner, None, None, parent) if inner else value
         if value is None or kind is bool:
             return value
         return _hide(value) if suspect or str(value) in self._own or self._secrets.is_number(value) else value
@@ -91,7 +92,7 @@ class Cleaner:
         return embedded_json(text) is not None and not self._secrets.copied_in(text)
 
     def _mapping(self, value: dict[str, Any], mask: Any, unknown: Any, parent: str, suspect: bool) -> Any:
-        mask, unknown = (side if type(side) is dict else {} for side in (mask, unknown))
+        mask, unknown = mask if type(mask) is dict else {}, unknown if type(unknown) is dict else {}
         label = value.get("name", value.get("key")) if "value" in value else None
         secret_pair = type(label) is str and (names_a_secret(label) or carries_secrets(self._type, parent, False))
         cleaned = {}
@@ -102,11 +103,20 @@ class Cleaner:
             hidden = (
                 suspect
                 or (secret_pair and key == "value")
-                or (names_a_secret(key) and not _is_a_setting(key, inner))
-                or (parent not in LABELS and carries_secrets(self._type, key, _is_scalar(inner)))
+                or (_is_worth_a_look(self._type, key) and self._is_suspect(parent, key, inner))
             )
             cleaned[key] = self.clean(inner, mask.get(key), unknown.get(key), key, hidden)
         return cleaned
+
+    def _is_suspect(self, parent: str, key: str, value: Any) -> bool:
+        if names_a_secret(key) and not _is_a_setting(key, value):
+            return True
+        return parent not in LABELS and carries_secrets(self._type, key, _is_scalar(value))
+
+
+@lru_cache(maxsize=8192)
+def _is_worth_a_look(resource_type: str, key: str) -> bool:
+    return names_a_secret(key) or carries_secrets(resource_type, key, False)
 
 
 def _is_a_setting(name: str, value: Any) -> bool:
