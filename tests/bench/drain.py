@@ -1,6 +1,7 @@
 """/drain, from the slash command on, beside three ways of running `kubectl drain`.
 
 `DRAIN_STARTUP=2` keeps to one start-up time, `DRAIN_MIX=reference` to one mix, and `DRAIN_KUBECTL=no` skips the peer.
+`DRAIN_MIX=tenfold` runs the reference at ten times its size, which is too slow for a default.
 """
 
 import math
@@ -77,7 +78,7 @@ OTHERS = [
 def run():
     startups = [float(seconds) for seconds in os.environ.get("DRAIN_STARTUP", "2 10").split()]
     trials = [(REFERENCE, startup) for startup in startups] + [(mix, startups[0]) for mix in OTHERS]
-    trials.append((TENFOLD, startups[0]))
+    trials += [(TENFOLD, startups[0])] if os.environ.get("DRAIN_MIX") == TENFOLD.name else []
     with Cluster(RBAC) as cluster, bot_for(cluster) as bot:
         for mix, startup in trials:
             if mix.name.startswith(os.environ.get("DRAIN_MIX", "")):
