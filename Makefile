@@ -1,15 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test faults lint bench install
+.PHONY: demo test faults lint bench programs install
 
 demo: install
 	$(BIN)/secondkey demo
 
-test: lint
+test: lint programs
 	$(BIN)/pytest -n 4 --dist loadgroup
 
-faults: install
+faults: programs
 	SECONDKEY_FULL=1 $(BIN)/pytest -s tests/operating/test_faults.py tests/operating/test_workers.py
 
 lint: install
@@ -18,8 +18,12 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
+bench: programs
 	$(BIN)/python -m tests.bench $(ONLY)
+
+# Fetched beforehand, since the tests themselves can reach only loopback.
+programs: install
+	$(BIN)/python -m bot.sandbox.programs
 
 install: .venv/installed
 

@@ -41,9 +41,10 @@ def demo(port: int, clouds: bool) -> None:
     """Try the bot on this machine, with no Slack or cloud account."""
     try:
         from bot.sandbox.demo import run_demo
+
+        run_demo(port, _commands(), clouds)
     except ModuleNotFoundError as error:
         raise click.ClickException(f"The demo needs {error.name}. Install secondkey with its [demo] extra.") from None
-    run_demo(port, _commands(), clouds)
 
 
 @main.command()

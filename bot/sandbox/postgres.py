@@ -7,10 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import Self
 
-from platformdirs import site_cache_path
-
 from bot.sandbox.offline import free_port
-from bot.sandbox.programs import CACHE, installed
+from bot.sandbox.programs import installed
 
 _NOBODY = 65534
 
@@ -19,8 +17,7 @@ class Postgres:
     def __enter__(self) -> Self:
         self._directory = Path(tempfile.mkdtemp(prefix="secondkey-postgres-"))
         self._user = _NOBODY if os.geteuid() == 0 else None
-        # PostgreSQL refuses to run as root, and no one else can reach root's cache.
-        self._programs = installed("postgresql", site_cache_path("secondkey") if self._user else CACHE) / "bin"
+        self._programs = installed("postgresql") / "bin"
         if self._user:
             os.chown(self._directory, self._user, self._user)
         self._port = free_port()

@@ -1,11 +1,12 @@
 """Real programs from conda-forge, fetched on first need into the user's cache."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
+from platformdirs import site_cache_path, user_cache_path
 
 PINS = {
     "postgresql": "18.6",
@@ -21,8 +22,10 @@ PINS = {
 CACHE = user_cache_path("secondkey") / "programs"
 
 
-def installed(package: str, cache: Path = CACHE) -> Path:
+def installed(package: str) -> Path:
     """The prefix that holds `package`; its programs are under `bin`."""
+    # PostgreSQL refuses to run as root, and no one else can reach root's cache.
+    cache = site_cache_path("secondkey") if package == "postgresql" and os.geteuid() == 0 else CACHE
     prefix = cache / f"{package}-{PINS[package]}"
     complete = prefix / ".complete"
     if not complete.exists():
@@ -49,3 +52,8 @@ def terraform_settings(file: Path, *providers: str) -> Path:
     methods = "".join(f'  filesystem_mirror {{ path = "{mirror}" }}\n' for mirror in mirrors)
     file.write_text(f"disable_checkpoint = true\nprovider_installation {{\n{methods}}}\n")
     return file
+
+
+if __name__ == "__main__":
+    for name in PINS:
+        installed(name)
