@@ -8,7 +8,7 @@ from bot.model import Section
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"danger": "1;31", "warning": "33", "advice": "36", "plain": "1"}
 _SIGNS = {"+": "32", "-": "31"}
-_ICONS = {"danger": "🔴 ", "warning": "⚠️ ", "advice": "💡 ", "plain": ""}
+ICONS = {"danger": "🔴 ", "warning": "⚠️ ", "advice": "💡 ", "plain": ""}
 
 
 def as_text(sections: Iterable[Section], colour: bool = False) -> str:
@@ -29,9 +29,9 @@ def as_markdown(sections: Iterable[Section]) -> str:
     def rows(section: Section) -> list[str]:
         body = "\n".join(section.lines)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("``+", body))])
-        heading = re.sub(r"^[A-Z]{4,}( [A-Z]{2,})*\b", r"**\g<0>**", _inert(section.heading), count=1)
+        heading = stress_verb(_inert(section.heading), "**")
         label = f" _{section.label}_" if section.label else ""
-        icon = _ICONS[section.tone]
+        icon = ICONS[section.tone]
         return [
             heading and icon + heading + label,
             body and f"{fence}{'hcl' if section.label else 'diff'}\n{body}\n{fence}",
@@ -39,6 +39,11 @@ def as_markdown(sections: Iterable[Section]) -> str:
         ]
 
     return printable(_joined(sections, rows, "\n\n"))
+
+
+def stress_verb(heading: str, mark: str) -> str:
+    """Put `mark` around the capitals that open a heading, as in `REPLACE …` or `EDIT STATE …`."""
+    return re.sub(r"^[A-Z]{4,}( [A-Z]{2,})*\b", lambda verb: f"{mark}{verb[0]}{mark}", heading, count=1)
 
 
 def _joined(sections: Iterable[Section], rows: Callable[[Section], list[str]], within: str) -> str:

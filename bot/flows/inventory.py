@@ -20,9 +20,10 @@ def nodes(cluster: str, job: Job) -> list[str]:
     """A selector for each pool, then each node."""
     from bot.kube.api import connect
     from bot.kube.objects import Node
+    from bot.kube.survey import NODES
 
     with connect(job.config, cluster) as api:
-        found, _ = api.list("/api/v1/nodes", Node)
+        found, _ = api.list(NODES, Node)
     selectors = {f"{label}={node.labels[label]}" for node in found for label in _POOL_LABELS if label in node.labels}
     return [f"{cluster} {name}" for name in (*sorted(selectors), *sorted(node.name for node in found))]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bot.model import Section
+from bot.plaintext import ICONS, stress_verb
 from bot.wording import code, count, listing, shorten
 
 Block = dict[str, Any]
@@ -12,7 +13,6 @@ Block = dict[str, Any]
 SECTION_CHARACTERS = 3000
 _LINE_CHARACTERS = 200
 _LINES = {"danger": 24, "warning": 16, "advice": 16, "plain": 12}
-_ICONS = {"danger": "🔴 ", "warning": "⚠️ ", "advice": "💡 ", "plain": ""}
 
 
 def escape(text: str) -> str:
@@ -100,9 +100,7 @@ def fit(sections: Sequence[Section], characters: int, blocks: int) -> tuple[list
 def _draw(item: Section, room: int) -> tuple[str, bool]:
     heading, text = prose(item.heading, 1200), prose(item.text)
     cut = heading != escape(item.heading) or text != escape(item.text)
-    heading = re.sub(r"^[A-Z]{4,}( [A-Z]{2,})*\b", r"*\g<0>*", heading, count=1) + (
-        f"  _{item.label}_" if item.label else ""
-    )
+    heading = stress_verb(heading, "*") + (f"  _{item.label}_" if item.label else "")
     room -= len(heading) + len(text) + 60
     lines: list[str] = []
     for line in item.lines[: _LINES[item.tone] + (len(item.lines) == _LINES[item.tone] + 1)]:
@@ -116,9 +114,9 @@ def _draw(item: Section, room: int) -> tuple[str, bool]:
         lines.append(f"… and {count(hidden, 'more line')}")
     fenced = "```\n" + "\n".join(lines) + "\n```" if lines else ""
     if heading:
-        heading = _ICONS[item.tone] + heading
+        heading = ICONS[item.tone] + heading
     elif text:
-        text = _ICONS[item.tone] + text
+        text = ICONS[item.tone] + text
     return "\n".join(filter(None, (heading, fenced, text))), cut or bool(hidden)
 
 
