@@ -90,6 +90,8 @@ class Bot(Stack):
 
         def probe():
             now = self.slack.message(card.ts)
+            if [block["type"] for block in now.blocks] == ["section", "context"]:
+                return None  # only its first line so far: the state and the buttons come with an edit
             if words not in now.content and "*Failed.*" in now.content:
                 raise TimeoutError
             return now if words in now.content else None

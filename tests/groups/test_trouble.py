@@ -135,6 +135,8 @@ def test_an_autoscaler_s_new_size_stands(cloud, job_in, heeds, size):
 
     def resize_during_a_surge(progress):
         if not cloud.group.launches_left:
+            # Or the cloud's own scale-in could keep a newcomer that does not serve yet, and so cause a dip.
+            wait_until(lambda: all(item.serving for item in cloud.group.live), "the newcomer to serve")
             cloud.resize(size)
             cloud.let_launch()
 
