@@ -103,17 +103,8 @@ def _exclusive_volume(workload: Workload, pod: Pod, seen: Survey) -> str:
 def _selected_by_hash(workload: Workload, pod: Pod, seen: Survey) -> str:
     """A handover takes that label away, and with it the pod's traffic or its protection."""
     found = [
-        *(
-            f"Service {service.name}"
-            for service in seen.services.within(pod.namespace)
-            if HASH in service.spec.selector and service.spec.selector.items() <= pod.labels.items()
-        ),
+        *(f"{type(item).__name__} {item.name}" for item in seen.selecting_by_hash.of(pod)),
         *(f"budget {b.name}" for b in workload.budgets if b.spec.selector and b.spec.selector.mentions(HASH)),
-        *(
-            f"NetworkPolicy {policy.name}"
-            for policy in seen.policies.within(pod.namespace)
-            if any(selector.mentions(HASH) and selector.matches(pod.labels) for selector in policy.selectors)
-        ),
         *(["its Deployment"] if workload.controller and workload.controller.spec.selector.mentions(HASH) else []),
     ]
     return f"{found[0]} selects on {HASH}" if found else ""

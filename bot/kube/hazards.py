@@ -11,7 +11,7 @@ from bot.kube.objects import Node
 from bot.kube.own import data_survives
 from bot.kube.selectors import NodeSet
 from bot.kube.survey import Survey
-from bot.kube.workloads import Workload, budgets_of
+from bot.kube.workloads import Workload
 from bot.model import Section, Tone
 from bot.wording import columns, count, names
 
@@ -151,7 +151,7 @@ def _own_data_at_risk(course: Course) -> str:
 def _overlap(workload: Workload, seen: Survey) -> str:
     if len(workload.budgets) < 2:
         return ""
-    most = max((budgets_of(pod, seen) for pod in workload.unmoved), key=len)
+    most = max(map(seen.budgets_selecting.of, workload.unmoved), key=len)
     return ", ".join(budget.name for budget in most) if len(most) > 1 else ""
 
 

@@ -22,6 +22,7 @@ _SHIELDED_BY = "secondkey/shielded-by"
 _NO_SCALE_DOWN = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 # To Argo CD, a pod with an application's labels and no owner is something to prune.
 _ARGO, _NO_PRUNING = "argocd.argoproj.io/sync-options", "Prune=false"
+_OWN_OPTIONS = "secondkey/sync-options"
 _PROBES = f"/api/v1/namespaces/{PROBES}/pods"
 
 
@@ -36,7 +37,8 @@ def reopen(api: Api, nodes: Iterable[Node]) -> None:
 
 def uncordon(api: Api, job: Job, nodes: NodeSet | None = None) -> list[str]:
     """Only what this job cordoned."""
-    ours = [node for node in _marked(api, job, CORDONED_BY) if nodes is None or node in nodes]
+    cordoned = [node for node in _nodes(api) if node.annotations.get(CORDONED_BY) == job.id]
+    ours = [node for node in cordoned if nodes is None or node in nodes]
     reopen(api, ours)
     return sorted(node.name for node in ours)
 
@@ -48,13 +50,16 @@ def shield(api: Api, job: Job, nodes: NodeSet) -> None:
 
 
 def unshield(api: Api, job: Job) -> None:
-    _patch_nodes(api, _marked(api, job, _SHIELDED_BY), {_NO_SCALE_DOWN: None, _SHIELDED_BY: None})
+    """An earlier job's too: one job changes a cluster at a time, so that one failed to tidy up."""
+    shielded = [node for node in _nodes(api) if _SHIELDED_BY in node.annotations]
+    _patch_nodes(api, shielded, {_NO_SCALE_DOWN: None, _SHIELDED_BY: None})
 
 
 def release(api: Api, pod: Pod, deployment: str, *, dry_run: bool = False) -> None:
     """Without its hash the pod's ReplicaSet lets go of it and starts another, while this one goes on serving."""
     labels = {HASH: None, RELEASED: pod.labels[HASH]}
-    annotations = {_ARGO: pod.annotations.get(_ARGO, _NO_PRUNING), RELEASED: deployment}
+    own = pod.annotations.get(_ARGO)
+    annotations = {_ARGO: ",".join(filter(None, [own, _NO_PRUNING])), _OWN_OPTIONS: own, RELEASED: deployment}
     metadata = {"uid": pod.uid, "labels": labels, "annotations": annotations}
     api.send("PATCH", pod.path, {"metadata": metadata}, **({"dryRun": "All"} if dry_run else {}))
 
@@ -81,9 +86,9 @@ def give_back(api: Api) -> None:
                 raise
             evict(api, pod)  # its revision or its Deployment was deleted, and it would have gone with them
             return
-        ours = [RELEASED, _ARGO] if pod.annotations.get(_ARGO) == _NO_PRUNING else [RELEASED]
+        annotations = {_ARGO: pod.annotations.get(_OWN_OPTIONS), _OWN_OPTIONS: None, RELEASED: None}
         labels = {HASH: pod.labels[RELEASED], RELEASED: None}
-        api.send("PATCH", pod.path, {"metadata": {"labels": labels, "annotations": dict.fromkeys(ours)}})
+        api.send("PATCH", pod.path, {"metadata": {"labels": labels, "annotations": annotations}})
 
     _each(one, released_pods(api))
 
@@ -125,10 +130,6 @@ def undo(api: Api, job: Job) -> list[str]:
 
 def _nodes(api: Api) -> list[Node]:
     return persistently(lambda: api.list(NODES, Node)[0])
-
-
-def _marked(api: Api, job: Job, mark: str) -> list[Node]:
-    return [node for node in _nodes(api) if node.annotations.get(mark) == job.id]
 
 
 def _patch_nodes(

@@ -20,7 +20,7 @@ from bot.kube.selectors import NodeSet
 from bot.kube.stalls import Stall, failing_replacement, no_place, stall_of, summary
 from bot.kube.survey import LiveSurvey, Survey
 from bot.kube.tally import Moved
-from bot.kube.waiting import OUTAGE_SECONDS, PAUSED, Halted, hold, persistently
+from bot.kube.waiting import OUTAGE_SECONDS, PAUSED, Halted, hold, persistently, rest
 from bot.kube.workloads import workloads
 from bot.model import Control, Job, Problem, Progress
 from bot.wording import code, duration, names
@@ -89,14 +89,15 @@ class _Mover:
             proof = Proof(self.api, self.pacing.cluster.probe_image)
             patience = _Patience(self.job, self.pacing.cluster.stall_seconds)
             while self.job.control() is Control.RUN:
-                started = time.monotonic()
+                started = time.thread_time()
                 errands.collect()
                 seen = live.now()
                 if not patience.blind(live.trouble) and self._step(seen, lookout, errands, proof, patience):
                     if any(pod.namespace == PROBES for pod in seen.pods):
                         marks.withdraw(self.api)
                     return not errands.evicted
-                time.sleep(max(0.005, time.monotonic() - started))  # in a busy cluster, leave the watches their share
+                # Each look costs as much as the cluster is large, and the watches need their share of the processor.
+                rest(self.job, max(0.005, 4 * (time.thread_time() - started)))
                 live.changed.wait(_TICK)
         raise Problem(PAUSED)
 

@@ -8,6 +8,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
+MOST_BACKLOG = 10
+"""Kubernetes updates budgets one at a time, by default 20 a second. If a pod is back under its old name before its
+budget's turn, that budget allows nothing for two minutes. So such a pod goes only while few budgets wait their turn."""
+
 
 class Stage(IntEnum):
     """Each waits for those before it, so that a move which stalls early has lost nothing for good."""
@@ -47,6 +51,10 @@ class Standing:
     held: bool = False
     """No further move may start."""
     stage: Stage = Stage.SERVICES
+    keeps_names: bool = False
+    """A replacement takes the name of the pod that it replaces."""
+    unsettled: bool = False
+    """Its budget has yet to take in something that has happened, or that we have asked for."""
 
     @property
     def in_flight(self) -> int:
@@ -74,13 +82,21 @@ def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, pro
     """`room` is the evictions that each budget allows now, and `proved` says that the new nodes run pods."""
     room = room.copy()
     moves: list[Move] = []
+    backlog = {standing.budget for standing in standings if standing.unsettled}
+
+    def start(action: Literal["release", "evict"], standing: Standing, pod: Candidate) -> None:
+        moves.append(Move(action, standing.key, pod.uid))
+        if standing.budget:
+            backlog.add(standing.budget)
 
     def evict(standing: Standing, pod: Candidate) -> bool:
+        if standing.budget and standing.keeps_names and len(backlog) >= MOST_BACKLOG:
+            return False
         if standing.budget and pod.available:
             if room[standing.budget] <= 0:
                 return False
             room[standing.budget] -= 1
-        moves.append(Move("evict", standing.key, pod.uid))
+        start("evict", standing, pod)
         return True
 
     for standing in standings:
@@ -101,7 +117,7 @@ def next_moves(standings: Sequence[Standing], room: Counter[str], pace: int, pro
             if free <= 0 or away >= standing.width:
                 break
             if standing.handover:
-                moves.append(Move("release", standing.key, pod.uid))
+                start("release", standing, pod)
             elif (
                 not proved
                 or standing.released

@@ -112,6 +112,9 @@ class Budget(Object, frozen=True):
     spec: BudgetSpec = BudgetSpec()
     status: BudgetStatus = BudgetStatus()
 
+    def covers(self, pod: Object) -> bool:
+        return self.spec.selector is not None and self.spec.selector.matches(pod.labels)
+
     @property
     def current(self) -> bool:
         return self.status.observed_generation >= self.metadata.generation

@@ -115,6 +115,8 @@ class Lookout:
             budget=str(workload.budgets[0]) if len(workload.budgets) == 1 else "",
             held=bool(unagreed) or returning or (rolling and not evict_first) or self._pruned[key] > 1,
             stage=_stage(workload),
+            keeps_names=workload.kind == "StatefulSet",
+            unsettled=bool(workload.budgets) and (workload.budget_trails or not errands.unanswered.isdisjoint(movers)),
         )
         return Outlook(workload, standing, unagreed, returning, self._pruned[key])
 

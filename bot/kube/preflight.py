@@ -26,6 +26,7 @@ from bot.model import Section
 from bot.wording import count, duration, listing
 
 _USUAL_START, _LONGEST_START, _USUAL_END = 20, 600, 5
+_PODS_A_SECOND = 20  # the default rate of each controller's requests
 _RIGHTS = {
     "cordon nodes": {"verb": "patch", "resource": "nodes"},
     "evict pods": {"verb": "create", "resource": "pods", "subresource": "eviction"},
@@ -122,7 +123,7 @@ def _missing_rights(api: Api) -> list[Section]:
 
 
 def _estimate(courses: Sequence[Course], pace: int, settle: float) -> float:
-    """The slowest workload, or all of them through the cap on pods in flight, going by how their pods last started."""
+    """The slowest workload, or all of them through the pace and the control plane, going by how pods last started."""
     longest = work = 0.0
     for course in courses:
         workload = course.workload
@@ -130,7 +131,8 @@ def _estimate(courses: Sequence[Course], pace: int, settle: float) -> float:
         each += _USUAL_END if course.evict_first else 0
         longest = max(longest, each * math.ceil(len(workload.unmoved) / max(1, course.width)))
         work += each * len(workload.unmoved)
-    return max(longest, work / pace) + _USUAL_END
+    pods = sum(len(course.workload.unmoved) for course in courses)
+    return max(longest, work / pace, pods / _PODS_A_SECOND) + _USUAL_END
 
 
 def _start_up(pods: Sequence[Pod]) -> float:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from bot.kube.api import Api
 from bot.kube.follow import Follower
 from bot.kube.objects import Attachment, Budget, Claim, Controller, Disk, NetworkPolicy, Node, Quota, Service
-from bot.kube.pods import Object, Pod
-from bot.kube.selectors import NodeSet
+from bot.kube.pods import HASH, Object, Pod
+from bot.kube.selectors import NodeSet, Selector
 from bot.model import Problem
 
 O = TypeVar("O", bound=Object)  # noqa: E741
@@ -56,6 +56,25 @@ class Index(dict[str, O]):
         return grouped
 
 
+class Selectors(Generic[O]):
+    """Which objects select a pod, without asking each one in its namespace.
+
+    Each is filed under the rarest label that it requires, or under none.
+    """
+
+    def __init__(self, items: Iterable[tuple[O, Selector]]) -> None:
+        items = list(items)
+        uses = Counter(label for _, selector in items for label in selector.match_labels.items())
+        self._filed: dict[object, list[tuple[O, Selector]]] = defaultdict(list)
+        for item, selector in items:
+            label = min(selector.match_labels.items(), key=uses.__getitem__, default=None)
+            self._filed[item.namespace, label].append((item, selector))
+
+    def of(self, pod: Pod) -> list[O]:
+        filed = (self._filed.get((pod.namespace, label), ()) for label in (None, *pod.labels.items()))
+        return sorted((item for found in filed for item, selector in found if selector.matches(pod.labels)), key=str)
+
+
 @dataclass(frozen=True)
 class Survey:
     pods: Sequence[Pod]
@@ -70,6 +89,16 @@ class Survey:
     claims: Index[Claim]
     disks: Index[Disk]
     quotas: Index[Quota]
+
+    @cached_property
+    def budgets_selecting(self) -> Selectors[Budget]:
+        return Selectors((b, b.spec.selector) for b in self.budgets.values() if b.spec.selector)
+
+    @cached_property
+    def selecting_by_hash(self) -> Selectors[Service | NetworkPolicy]:
+        services = [(s, Selector(s.spec.selector)) for s in self.services.values() if HASH in s.spec.selector]
+        policies = [(p, each) for p in self.policies.values() for each in p.selectors if each.mentions(HASH)]
+        return Selectors([*services, *policies])
 
     def on(self, nodes: NodeSet) -> list[Pod]:
         names = {node.name for node in self.nodes if node in nodes}

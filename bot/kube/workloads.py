@@ -56,6 +56,17 @@ class Workload:
     def min_ready_seconds(self) -> int:
         return self.controller.spec.min_ready_seconds if self.controller else 0
 
+    @property
+    def budget_trails(self) -> bool:
+        """Whether a budget has yet to see that one of these pods has gone, or that one is Ready."""
+        present = {pod.name for pod in self.pods if not pod.leaving}
+        for budget in self.budgets:
+            away = budget.status.disrupted_pods
+            counted = sum(pod.ready and pod.name not in away and budget.covers(pod) for pod in self.pods)
+            if counted > budget.status.current_healthy or not present.issuperset(away):
+                return True
+        return False
+
     def width(self, handover: bool) -> int:
         """How many of its pods may be on the move at once. However lax its budget, one replica always stays."""
         if self.one_off:
@@ -82,14 +93,9 @@ def workloads(seen: Survey, old: NodeSet, also: Collection[str] = ()) -> list[Wo
         if to_move or (kind, namespace, name) in wanted:
             controllers = {"Deployment": seen.deployments, "StatefulSet": seen.stateful_sets}.get(kind)
             controller = controllers.get(f"{namespace}/{name}") if controllers else None
-            budgets = {budget.name: budget for pod in _distinct(to_move) for budget in budgets_of(pod, seen)}
+            budgets = {budget.name: budget for pod in _distinct(to_move) for budget in seen.budgets_selecting.of(pod)}
             found.append(Workload(kind, namespace, name, controller, tuple(pods), to_move, tuple(budgets.values())))
     return found
-
-
-def budgets_of(pod: Pod, seen: Survey) -> list[Budget]:
-    labels = pod.labels
-    return [b for b in seen.budgets.within(pod.namespace) if b.spec.selector and b.spec.selector.matches(labels)]
 
 
 def _distinct(pods: Collection[Pod]) -> Collection[Pod]:

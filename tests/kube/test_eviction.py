@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from bot.kube.moves import MOST_BACKLOG
 from bot.model import Control
 from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import (
@@ -167,6 +168,26 @@ def test_budget_that_kubernetes_has_frozen_is_a_wait_and_not_a_stall(site):
 
     assert "Kubernetes corrects that within two minutes" in job.said[0]
     assert job.holds == []
+
+
+def test_stateful_pod_stays_while_kubernetes_is_too_far_behind_to_see_it_go(site):
+    names = [f"app-{number}" for number in range(MOST_BACKLOG)]
+    guards = [budget(name, maxUnavailable=1) for name in ("db", *names)]
+    site.build(daemon_set("agent"), stateful_set("db", 2), *(deployment(name, 1) for name in names), *guards)
+    serving = []
+
+    def look_and_stop(reason):
+        serving.append(site.witness.ready["shop/db"])
+        return Control.STOP
+
+    with site.cluster.controllers_frozen():
+        for guard in guards[1:]:
+            site.cluster.admin.send("PATCH", path_of(guard) + "/status", {"status": {"currentHealthy": 0}})
+        site.drain(job=site.job(on_hold=look_and_stop, stall_seconds=1))
+
+    assert serving == [2]
+    site.cluster.settle()
+    assert (site.drain().outcome, site.left()) == ("done", [])
 
 
 def test_budgets_that_come_to_overlap_pause_the_move(site):

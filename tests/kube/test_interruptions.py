@@ -50,6 +50,22 @@ def test_stop_leaves_no_mark_and_spares_a_cordon_that_was_already_there(site):
     assert "Uncordoned `old-1`." in receipt.text
 
 
+@pytest.mark.parametrize("own", ["Prune=false", "ServerSideApply=true"])
+def test_pod_that_is_given_back_has_its_own_argo_options_again(site, own):
+    site.build(deployment("web", 1, annotations={(key := "argocd.argoproj.io/sync-options"): own}))
+    site.cluster.kubelet.startup = 60
+    during = []
+
+    def stop():
+        during.extend(site.released()[0]["metadata"]["annotations"][key].split(","))
+        job.pressed = Control.STOP
+
+    site.drain(job=(job := site.job(on_report=in_mid_handover(site, stop))))
+
+    assert set(during) == {own, "Prune=false"}
+    assert [pod["metadata"]["annotations"] for pod in site.cluster.pods_on(OLD)] == [{key: own}]
+
+
 def test_pause_leaves_no_pod_without_an_owner_and_resume_finishes(site):
     site.build(deployment("web", 3))
     site.cluster.kubelet.startup = 60
@@ -84,7 +100,7 @@ def test_job_that_died_in_mid_handover_finishes_or_undoes_it(site, pressed, outc
     assert outcome == "stopped" or "moved 3 pods" in receipt.text
 
 
-def test_field_report_10_a_budget_that_always_refuses_is_named_and_nothing_is_deleted(site, proxy):
+def test_a_budget_that_always_refuses_is_named_and_nothing_is_deleted(site, proxy):
     site.build(deployment("api", 1), budget("api", minAvailable=1))
     before = site.left()
     no = refusal(429, "Cannot evict pod as it would violate the pod's disruption budget.", "DisruptionBudget")
@@ -127,7 +143,7 @@ def expire_first_token_once_a_pod_has_moved(site, proxy, successor):
     return issued, once(lambda progress: progress.done, expire)
 
 
-def test_field_report_12_an_expired_token_is_replaced(site, proxy):
+def test_an_expired_token_is_replaced(site, proxy):
     site.build(deployment("web", 4))
     _, expire = expire_first_token_once_a_pod_has_moved(site, proxy, "second")
 
@@ -137,7 +153,7 @@ def test_field_report_12_an_expired_token_is_replaced(site, proxy):
     assert {call.token for call in proxy.calls if call.path.endswith("/eviction")} == {"first", "second"}
 
 
-def test_field_report_12_without_a_new_token_it_pauses_and_never_reads_401_as_empty(site, proxy):
+def test_without_a_new_token_it_pauses_and_never_reads_401_as_empty(site, proxy):
     site.build(deployment("web", 4))
     issued, expire = expire_first_token_once_a_pod_has_moved(site, proxy, "first")
 
@@ -205,7 +221,7 @@ def test_shield_comes_off_only_where_secondkey_put_it(site):
     with connect(job.config, "prod") as api:
         marks.shield(api, job, NodeSet.parse("pool=new"))
         assert site.traces() == ["new-1", "new-2"]
-        marks.undo(api, job)
+        marks.undo(api, site.job())  # as after a job that could not tidy up
 
     assert site.traces() == ["new-2"]
 

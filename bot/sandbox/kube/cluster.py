@@ -1,9 +1,10 @@
 """The sandbox cluster, as its administrator and its cloud see it."""
 
+import signal
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +37,7 @@ class Cluster:
             servers = Servers(stack, directory, lambda token: any(accepts(token) for accepts in self.issuers))
             self.url, self.ca_pem, self.token, self.admin = servers.url, servers.ca_pem, servers.token, servers.admin
             self.kubeconfig, self.admin_kubeconfig = servers.kubeconfig, servers.admin_kubeconfig
+            self._controllers = servers.controllers
             self.kubelet = Kubelet(self.admin)
             stack.callback(self.kubelet.close)
             for item in YAML(typ="safe").load_all(self._rbac) if self._rbac else _every_right():
@@ -109,12 +111,12 @@ class Cluster:
         """Wait until every pod serves, every workload has just its replicas, and the controllers have noticed."""
 
         def settled() -> bool:
-            pods = self.all("Pod")
+            pods, nodes = self.all("Pod"), self.all("Node")
             ready = Counter(map(app_of, pods))
             return (
                 all(map(serving, pods))
                 and all(ready[app] == wanted for app, wanted in wanted_replicas(self.admin).items())
-                and all(_covers(item, pods, self.all("Node")) for item in self.all("DaemonSet"))
+                and all(_covers(item, pods, nodes) for item in self.all("DaemonSet"))
                 and all(_has_counted(item, pods) for item in self.all("PodDisruptionBudget"))
                 and all(item["status"].get("active") for item in self.all("Job"))
                 and all(
@@ -126,6 +128,14 @@ class Cluster:
             )
 
         wait_until(settled, "the workloads to be Ready")
+
+    @contextmanager
+    def controllers_frozen(self) -> Iterator[None]:
+        self._controllers.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._controllers.send_signal(signal.SIGCONT)
 
     def witness(self) -> Witness:
         return Witness(self.admin)

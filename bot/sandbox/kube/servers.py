@@ -97,7 +97,7 @@ class Servers:
             "--kubeconfig=admin.yaml --leader-elect=false --secure-port=0 --kube-api-qps=1000 --kube-api-burst=2000"
         )
         # With so long a grace period, nodes stay as they were last reported and need no heartbeat.
-        self._start(
+        self.controllers = self._start(
             "kube-controller-manager",
             f"{common} --flex-volume-plugin-dir=flex --node-monitor-grace-period=1000h "
             f"--pvclaimbinder-sync-period=0.5s --controllers={_CONTROLLERS}",
@@ -106,12 +106,13 @@ class Servers:
         account = "/api/v1/namespaces/default/serviceaccounts/default"
         wait_until(lambda: self.admin.send("GET", account), "the controller manager")
 
-    def _start(self, program: str, flags: str) -> None:
+    def _start(self, program: str, flags: str) -> subprocess.Popen[bytes]:
         binary = installed("etcd" if program == "etcd" else "kubernetes-server") / "bin" / program
         with (self._directory / f"{program}.log").open("w") as log:
             process = subprocess.Popen([binary, *flags.split()], cwd=self._directory, stdout=log, stderr=log, env={})
         self._stack.callback(process.wait)
         self._stack.callback(process.kill)
+        return process
 
     def _review_tokens(self, accepts: Callable[[str], bool]) -> str:
         @Request.application

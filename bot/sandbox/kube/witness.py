@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Self
 
 from bot.kube.api import Api
@@ -35,7 +35,7 @@ class Witness:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._serving: dict[str, str] = {}
-        self._hosts: dict[str, str] = {}
+        self._hosts: dict[str, tuple[str, str | None]] = {}
         self._seen: set[str] = set()
         self.desired = wanted_replicas(api)
         self.ready: Counter[str] = Counter()
@@ -76,31 +76,37 @@ class Witness:
         """Workloads that fell below what their budget demands."""
         return sorted(app for app, least in self._least.items() if self.lowest[app] < least)
 
-    def all_well_without(self, nodes: Collection[str]) -> bool:
-        """No workload has a pod on these nodes, and each is fully Ready."""
-        empty = set(self._hosts.copy().values()).isdisjoint(nodes)
-        return empty and all(self.ready[app] >= desired for app, desired in self.desired.items())
+    def unfinished(self, nodes: Collection[str]) -> set[str]:
+        """The workloads that have a pod on these nodes, or are not fully Ready."""
+        names = set(nodes)
+        still_there = {app for app, host in self._hosts.copy().values() if host in names}
+        return still_there | {app for app, desired in self.desired.items() if self.ready[app] < desired}
 
     def _listed(self, pods: list[Manifest]) -> None:
-        self._hosts = {p["metadata"]["uid"]: p["spec"].get("nodeName") for p in pods if app_of(p) in self.desired}
+        self._hosts = {pod["metadata"]["uid"]: _place(pod) for pod in pods if app_of(pod) in self.desired}
         self._serving = {pod["metadata"]["uid"]: app_of(pod) for pod in pods if serving(pod)}
+        self.ready = Counter(self._serving.values())
+        self._note(self.desired)
         self._seen.update(pod["metadata"]["name"] for pod in pods)
-        self._count()
 
     def _changed(self, event: str, pod: Manifest) -> None:
-        if event != "DELETED" and serving(pod):
-            self._serving[pod["metadata"]["uid"]] = app_of(pod)
-        else:
-            self._serving.pop(pod["metadata"]["uid"], None)
-        self._count()
-        if event != "DELETED" and app_of(pod) in self.desired:
-            self._hosts[pod["metadata"]["uid"]] = pod["spec"].get("nodeName")
-        else:
-            self._hosts.pop(pod["metadata"]["uid"], None)
+        uid, app = pod["metadata"]["uid"], app_of(pod)
+        serves = event != "DELETED" and serving(pod)
+        self.ready[app] += serves - (self._serving.pop(uid, None) is not None)
+        if serves:
+            self._serving[uid] = app
+        if app in self.desired:
+            self._note([app])
+            self._hosts[uid] = _place(pod)
+        if event == "DELETED":
+            self._hosts.pop(uid, None)
         self._seen.add(pod["metadata"]["name"])
 
-    def _count(self) -> None:
-        self.ready = ready = Counter(self._serving.values())
-        for app in self.desired:
-            self.lowest[app] = min(self.lowest.get(app, ready[app]), ready[app])
-            self.highest[app] = max(self.highest.get(app, 0), ready[app])
+    def _note(self, apps: Iterable[str]) -> None:
+        for app in apps:
+            self.lowest[app] = min(self.lowest.get(app, self.ready[app]), self.ready[app])
+            self.highest[app] = max(self.highest.get(app, 0), self.ready[app])
+
+
+def _place(pod: Manifest) -> tuple[str, str | None]:
+    return app_of(pod), pod["spec"].get("nodeName")
