@@ -15,7 +15,8 @@ sys.exit(status != 0)
 """
 
 
-def best_run(command, runs=3):
+def best_run(command, runs=3, **where):
     """The least wall time in seconds, and the least peak memory in MB, over a few runs."""
-    results = [json.loads(subprocess.check_output([sys.executable, "-Sc", _LAUNCHER, *command])) for _ in range(runs)]
+    launch = [sys.executable, "-Sc", _LAUNCHER, *map(str, command)]
+    results = [json.loads(subprocess.check_output(launch, **where)) for _ in range(runs)]
     return tuple(map(min, zip(*results, strict=True)))

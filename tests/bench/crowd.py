@@ -5,7 +5,7 @@ import time
 from bot.approvals.tickets import State
 from bot.sandbox.stack import wait_until
 from tests.bench import Row
-from tests.bench.slack import fresh_bot
+from tests.bench._bots import fresh_bot
 from tests.harness import REQUESTER
 from tests.terraform_code import running
 

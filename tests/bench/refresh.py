@@ -4,6 +4,7 @@ import os
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 from bot.sandbox.aws.server import Aws
@@ -12,6 +13,7 @@ from bot.sandbox.offline import OFFLINE
 from bot.sandbox.stack import wait_until
 from commands import stale
 from tests.bench import Row
+from tests.bench._bots import rested, timed
 from tests.groups.clouds import AwsCloud, GoogleCloud
 from tests.harness import APPROVER, REQUESTER, Bot
 from tests.localjob import LocalJob
@@ -24,10 +26,24 @@ QUIET_SECONDS = (12, 13, 14)
 def run():
     os.environ.update(OFFLINE)
     for name, server, console in (("AWS", Aws, AwsCloud), ("Google", Google, GoogleCloud)):
-        for measure in (reporting, listing):
+        for measure in (previewing, reporting, listing):
             with server() as running, tempfile.TemporaryDirectory() as directory:
                 os.environ.update(running.environment)
                 yield from measure(name, console(running), Path(directory))
+
+
+def previewing(name, cloud, directory):
+    cloud.weather.page = 500
+    with Bot(directory, quiet=True) as bot:
+        bot.environment |= cloud.server.environment
+        bot.launch(**cloud.settings())
+        for size in (3, 1000):
+            cloud.add_group(size, group := f"of-{size}")
+            cloud.release("image-2", group)
+            ask = partial(bot.ask, f"/{cloud.command.name} main {group}")
+            ours = min(rested(ask) for _ in range(3))
+            floor = min(timed(lambda: list_groups(name, cloud)) for _ in range(3))
+            yield Row(f"`/{cloud.command.name}` to its card, {size:,} instances", ours, floor, "the SDK listing groups")
 
 
 def reporting(name, cloud, directory):

@@ -1,42 +1,25 @@
 """How quickly the bot answers in Slack, idle and under load."""
 
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
 from statistics import median, quantiles
 
 import psutil
-from msgspec.structs import replace
 
 from bot.approvals.tickets import State
 from bot.sandbox.stack import wait_until
 from tests.bench import Row
+from tests.bench._bots import fresh_bot, timed
 from tests.bench._measure import best_run
-from tests.harness import APPROVER, REQUESTER, Bot
+from tests.harness import APPROVER, REQUESTER
 from tests.terraform_code import held_until, pool, running
-
-
-@contextmanager
-def fresh_bot(**options):
-    with tempfile.TemporaryDirectory() as directory, Bot(Path(directory), quiet=True, **options) as bot:
-        yield bot
-
-
-def timed(action):
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
 
 
 def run():
     yield from starting_and_idling()
     yield from acknowledging()
     yield from one_job()
-    yield from a_long_history()
 
 
 def starting_and_idling():
@@ -108,36 +91,3 @@ def one_job():
         starts, lines = zip(*(once() for _ in range(5)), strict=True)
         yield Row("Last key to the job's start", max(starts) * 1000, 100, "the queue's polling", "ms", most=300)
         yield Row("An event to its line in the thread", max(lines), 1.2, "Slack's gap between edits", most=1.5)
-
-
-def a_long_history():
-    def answers(bot):
-        def until_called(method, action, *arguments):
-            calls = len(bot.slack.calls)
-            action(REQUESTER, *arguments)
-            while not any(call.method == method for call in bot.slack.calls[calls:]):
-                time.sleep(0.001)
-
-        actions = {"Home tab": partial(until_called, "views.publish", bot.slack.open_home)}
-        for verb in ("jobs", "history"):
-            actions[f"`{verb}`"] = partial(until_called, "response_url", bot.slack.command, f"/secondkey {verb}")
-        return {name: median(timed(action) for _ in range(25)) * 1000 for name, action in actions.items()}
-
-    with fresh_bot() as bot:
-        bot.project(pool("a"))
-        bot.launch()
-        time.sleep(3)
-        empty = answers(bot)
-        bot.approve(bot.ask("/plan web"))
-        bot.kill()
-        done = bot.ledger.ticket(1)
-        with bot.ledger.transaction():
-            for number in range(100_000):
-                bot.ledger.add(replace(done, uid=f"past{number}"), None)
-            bot.ledger.store.write("UPDATE messages SET drawn = wanted, ts = '1.1'")
-        bot.start("serve", "worker")
-        time.sleep(3)
-        for name, milliseconds in answers(bot).items():
-            yield Row(
-                f"{name} with 100,000 past requests", milliseconds, empty[name], "an empty ledger", "ms", most_ratio=2
-            )
