@@ -1,19 +1,14 @@
 """Reading a command's arguments as people type them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bot.model import Problem
+from bot.typography import QUOTED, unformatted, with_hyphens
 from bot.wording import code, did_you_mean, names, shorten
 
-LONGEST = 4000
-
-# What phones and pasted text do to a command line.
-_TYPOGRAPHY = str.maketrans(
-    {"“": '"', "”": '"', "„": '"', "‘": "'", "’": "'", "—": "--", "–": "--", "`": None, "\u200b": None, "\ufeff": None}
-)
-_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'])+|(?P<unclosed>["'])""")
+_WORD = re.compile(rf"""(?:{QUOTED}|[^\s"'])+|(?P<unclosed>["'])""")
 _YES, _NO = {"yes", "true", "on", "1"}, {"no", "false", "off", "0"}
 
 
@@ -55,11 +50,9 @@ class Arguments:
 
 def read_arguments(text: str, syntax: Syntax) -> Arguments:
     """Accepts `key=value`, `--key value` and `--key=value`, with keywords in any letter case."""
-    if len(text) > LONGEST:
-        raise Problem(f"That command is {len(text):,} characters long, and the limit is {LONGEST:,}.")
     positionals: list[str] = []
     options: dict[str, list[str]] = {}
-    words = _words(_close_gaps(text, syntax))
+    words = map(_unquoted, _words(text, syntax))
     for word in words:
         key, equals, value = word.lstrip("-").partition("=")
         key = key.lower()
@@ -69,14 +62,16 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
             value = value if equals else "yes"
         elif key in syntax.options and (dashed or equals):
             value = value if equals else next(words, "")
+            value = "" if value.startswith("--") else value
         elif (
             len(positionals) < len(syntax.positionals + syntax.optional) and not dashed and (positionals or not equals)
         ):  # a label selector has an `=` of its own
-            positionals.append(word)
+            positionals.append(re.sub(r"""(?<==)(["'])([\w.-]+)\1""", r"\2", word))
             continue
         else:
             hint = f" Write {code(key + '=…')}." if key in syntax.options else ""
             hint = hint or did_you_mean(key, syntax.options + syntax.flags)
+            hint = hint or ("" if dashed or equals else " A value with spaces in it needs quotes.")
             raise Problem(f"I don't understand {code(shorten(word, 80))}.{hint}")
         if not (value := _unquoted(value)):
             raise Problem(f"{code(key + '=')} needs a value.")
@@ -89,23 +84,25 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
     return Arguments(tuple(positionals), options)
 
 
-def _close_gaps(text: str, syntax: Syntax) -> str:
-    """`pace = 3` means `pace=3`, unless the next word is plainly not its value."""
-    options, keywords = "|".join(syntax.options) or "$^", "|".join(syntax.options + syntax.flags)
-    return re.sub(rf"\b({options})\s*=(?:\s+(?!\s|-|(?:{keywords})(?:\s|=|$)))?", r"\1=", text, flags=re.I)
-
-
-def _words(text: str) -> Iterator[str]:
-    # Quotes inside a word stay, because `web["a b"]` needs them.
-    for match in _WORD.finditer(text.translate(_TYPOGRAPHY)):
+def _words(text: str, syntax: Syntax) -> list[str]:
+    """`pace = 3` and `a, b` are one word each. Quotes inside a word stay, because `web["a b"]` needs them."""
+    words: list[str] = []
+    for match in _WORD.finditer(with_hyphens(unformatted(text))):
         if match["unclosed"]:
             raise Problem(f"A {code(match[0])} is opened and never closed.")
-        yield _unquoted(match[0])
+        word = match[0].rstrip(".")  # a phone turns two spaces into a full stop
+        is_keyword = word.startswith("-") or word.partition("=")[0].lower() in syntax.options + syntax.flags
+        if words and is_keyword:
+            words[-1:] = [words[-1].removesuffix(","), word]
+        elif words and (words[-1].endswith(("=", ",")) or word.startswith(("=", "!=", ","))):
+            words[-1] += word
+        elif word:
+            words.append(word)
+    return words
 
 
 def _unquoted(word: str) -> str:
-    """Drop the quotes, or the marks of pasted bold, around a whole word."""
-    if len(word) > 1 and word[0] == word[-1] and word[0] in "\"'*":
+    if len(word) > 1 and word[0] == word[-1] and word[0] in "\"'":
         return word[1:-1].replace('\\"', '"') if word[0] == '"' else word[1:-1]
     return word
 

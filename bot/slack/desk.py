@@ -18,6 +18,7 @@ from bot.slack.groups import Groups
 from bot.slack.overview import Overview, usage
 from bot.slack.replies import Replies
 from bot.slack.view import View, Workspace
+from bot.typography import first_word, unformatted
 from bot.wording import code
 
 log = logging.getLogger(__name__)
@@ -80,10 +81,10 @@ class Desk:
             self._replies.whisper(body, [section("secondkey hit an error, and did nothing. Its log has the cause.")])
 
     def _command(self, body: Body) -> None:
-        user, slash, text = body["user_id"], body["command"], _as_typed(body.get("text", ""))
+        user, slash, text = body["user_id"], body["command"].lower(), _as_typed(body.get("text", ""))
         self._gate.admit(user)
-        verb, rest = [*text.split(maxsplit=1), "", ""][:2]
-        verb = verb.strip("`*").lower()
+        word, rest = first_word(text)
+        verb = word.lower()
         for command in self._commands.values():
             if command.listed and command.typed_as(self._config) == slash:
                 return self._submit_or_ask(command, text, user, body)
@@ -94,9 +95,10 @@ class Desk:
         return self._replies.whisper(body, self._overview.answer(verb, rest, user), aloud=verb in ("freeze", "thaw"))
 
     def _submit_or_ask(self, command: Command, text: str, user: str, body: Body) -> None:
-        if text.strip().lower() in ("help", "--help", "-h", "?"):
+        text = unformatted(text)
+        if text in ("?", "-h") or first_word(text.lower()) == ("help", ""):
             raise Problem(f"{command.description}.", [f"Usage: {code(usage(command, self._config))}"])
-        if text.strip() or not command.syntax.positionals or not self._choices.targets(command):
+        if text or not command.syntax.positionals or not self._choices.targets(command):
             self._submit(command, text, user, body)
         else:
             self._replies.open_form(body, command_form(command, command.typed_as(self._config), body["channel_id"]))
@@ -150,6 +152,7 @@ class Desk:
 
 
 def _as_typed(text: str) -> str:
-    """Undo what Slack does to a command: links around dotted words, then entities."""
-    unlinked = re.sub(r"<(?![@#!])([^<>|]+)(?:\|([^<>]*))?>", lambda link: link[2] or link[1], text)
+    """Undo what Slack does to a command: links around dotted words and addresses, mentions, then entities."""
+    named = re.sub(r"<(?:([@#])|!subteam\^)\w+\|([^<>]+)>", r"\1\2", text)
+    unlinked = re.sub(r"<(?![@#!])(?:mailto:)?([^<>|]+)(?:\|([^<>]*))?>", lambda link: link[2] or link[1], named)
     return re.sub(r"&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), unlinked)

@@ -7,6 +7,7 @@ from bot.approvals.course import Course
 from bot.approvals.tickets import Ticket
 from bot.model import Command
 from bot.slack.blocks import Block, mention, plain, prose, section
+from bot.typography import unformatted, with_hyphens
 from bot.wording import code, listing, shorten
 
 _MOST_OPTIONS = 100
@@ -88,7 +89,8 @@ class Choices:
             if self._may_request(user, target)
             for item in self._items(command, target)
         ]
-        words = query.lower().split()
+        query = with_hyphens(unformatted(query[: _LONGEST_VALUE + 1]))
+        words = [word.rstrip(".") for word in query.lower().split()]
         found = [item for item in items if all(word in item.lower() for word in words)][: _MOST_OPTIONS - 1]
         if not found and len(words) >= len(command.syntax.positionals):
             found = [" ".join(query.split())]  # a selector, or something newer than the list

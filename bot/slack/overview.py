@@ -10,10 +10,11 @@ from bot.approvals.rules import holds_key
 from bot.approvals.tickets import AT_WORK, IN_LINE, OPEN, State, Ticket
 from bot.config import Config
 from bot.model import Command, Problem
-from bot.slack.blocks import Block, actions, button, context, mention, plain, prose, section
+from bot.slack.blocks import Block, actions, button, context, mention, prose, quotation, section
 from bot.slack.status import status
 from bot.slack.view import View, Workspace
-from bot.wording import code, did_you_mean, names
+from bot.typography import first_word
+from bot.wording import code, did_you_mean, names, shorten
 
 VERBS = {
     "help": ("", "This list"),
@@ -39,19 +40,18 @@ class Overview:
 
     def answer(self, verb: str, rest: str, user: str) -> list[Block]:
         match verb:
-            case "" | "help":
+            case "" | "h" | "help":
                 return self._help()
             case "jobs":
                 tickets = self._visible(self._ledger.in_state(*OPEN), user)
                 return self._rows("Open requests", tickets, "Nothing is queued or running.") + self._freezes()
             case "history":
-                return self._history(rest, user)
+                return self._history(first_word(rest)[0], user)
             case "freeze" | "thaw":
                 return self._freeze_or_thaw(verb, rest, user)
         known = [*VERBS, *(command.name for command in self._commands if command.home_verb)]
-        raise Problem(
-            f"I don't understand {code(verb)}.{did_you_mean(verb, known) or f' Try {names(known, most=12)}.'}"
-        )
+        hint = did_you_mean(verb, known) or f" Try {names(known, most=12)}."
+        raise Problem(f"I don't understand {code(shorten(verb, 80))}.{hint}")
 
     def home(self, user: str) -> Block:
         tickets = self._visible(self._ledger.in_state(*OPEN), user)
@@ -98,31 +98,34 @@ class Overview:
         return self._rows("Latest requests", tickets[:_ROWS], "There are none yet.")
 
     def _freeze_or_thaw(self, verb: str, rest: str, user: str) -> list[Block]:
-        name, reason = [*rest.split(maxsplit=1), "", ""][:2]
+        name, reason = first_word(rest)
         if not (name and reason):
             example = code(
                 f"{self._config.home_slash} {verb} all {'Sale weekend' if verb == 'freeze' else 'It is over'}"
             )
             raise Problem(f"Say what to {verb} (a target, or `all`), and why: {example}.")
         targets = self._targets(name)
-        (self._gate.freeze if verb == "freeze" else self._gate.thaw)(targets, user, " ".join(reason.split())[:300])
+        reason = shorten(" ".join(reason.split()), 300)
+        (self._gate.freeze if verb == "freeze" else self._gate.thaw)(targets, user, reason)
         what = prose(names(targets)) or "everything"
         news = (
             f"🧊 {mention(user)} froze {what}. Changes take one more key."
             if verb == "freeze"
             else f"🌤️ {mention(user)} thawed {what}."
         )
-        return [section(news), {"type": "section", "text": plain(f"“{reason[:300]}”")}]
+        return [section(news), quotation(reason)]
 
-    def _targets(self, typed: str) -> list[str]:
+    def _targets(self, name: str) -> list[str]:
         """Empty for `all`."""
-        name = typed.strip().strip("`")
         if name.lower() == EVERYTHING:
             return []
         frozen = [freeze.target for freeze in self._ledger.freezes.all() if freeze.target.partition(":")[2] == name]
-        if found := self._config.called(name) or self._config.called(name.lower()) or frozen:
-            return found
         known = [target.partition(":")[2] for target in self._config.targets]
+        for spelling in (name, *(other for other in known if other.lower() == name.lower()), name.lower()):
+            if found := self._config.called(spelling):
+                return found
+        if frozen:  # it has since left the config
+            return frozen
         raise Problem(f"There is no project, cluster or account called {code(name)}.{did_you_mean(name, known)}")
 
     def _visible(self, tickets: list[Ticket], user: str) -> list[Ticket]:

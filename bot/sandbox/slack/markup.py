@@ -9,6 +9,7 @@ Json = dict[str, Any]
 
 _LINKABLE = re.compile(
     r"(?P<url>https?://\S+)"
+    r"|(?P<mail>[\w.+-]+@(?:[a-z0-9-]+\.)+[a-z]{2,})"
     r"|(?<![\w.@#-])(?P<host>(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev|app|co|ai|cloud)(?:/\S*)?)(?![\w-]|\.\w)"
     r"|(?<!\S)(?P<name>[@#][\w-]+)",
     re.IGNORECASE,
@@ -23,6 +24,8 @@ def escape_typed(text: str, mentions: dict[str, str]) -> str:
     def link(match: re.Match[str]) -> str:
         if match["name"]:
             return mentions.get(match["name"].lower(), match["name"])
+        if match["mail"]:
+            return f"<mailto:{match['mail']}|{match['mail']}>"
         return f"<{match['url']}>" if match["url"] else f"<http://{match['host']}|{match['host']}>"
 
     return _LINKABLE.sub(link, html.escape(text, quote=False))
