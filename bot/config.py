@@ -3,11 +3,27 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
-from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from bot.configvalues import (
+    Branch,
+    Channels,
+    Cron,
+    LocalPath,
+    Moment,
+    Name,
+    OneOrMany,
+    People,
+    ProjectName,
+    Repository,
+    RepositoryPath,
+    SlashName,
+    Strings,
+    TimeZone,
+    VariableName,
+)
 
 HOME_COMMAND = "secondkey"
 _KINDS = ("project", "cluster", "account")
@@ -16,72 +32,17 @@ _KINDS = ("project", "cluster", "account")
 RESERVED_VARIABLES = ("SLACK_", "SECONDKEY_", "DATABASE_URL", "TF_CLI_ARGS", "TF_WORKSPACE", "TF_DATA_DIR", "TF_LOG")
 
 
-def _matching(pattern: str, hint: str) -> AfterValidator:
-    def check(value: str) -> str:
-        if not re.fullmatch(pattern, value):
-            raise ValueError(f"{value!r} is not {hint}")
-        return value
-
-    return AfterValidator(check)
-
-
-def _inside_repository(path: str) -> str:
-    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
-        raise ValueError(f"{path!r} leaves the repository; give a path from its root")
-    return str(PurePosixPath(path))
-
-
 def _not_reserved(name: str) -> str:
     if name.startswith(RESERVED_VARIABLES):
         raise ValueError(f"{name} is never passed to Terraform; remove it")
     return name
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
-    directory: Path = (info.context or {}).get("directory", Path())
-    return directory / path.expanduser()
-
-
-def _repository(repo: str, info: ValidationInfo) -> str:
-    return repo if ":" in repo else str(_beside_config(Path(repo), info))
-
-
-def _cron(schedule: str) -> str:
-    from croniter import croniter
-
-    if not croniter.is_valid(schedule, second_at_beginning=True):
-        raise ValueError(f"{schedule!r} is not a cron schedule, such as '0 7 * * 1-5'")
-    return schedule
-
-
-def _time_zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError(f"{name!r} is not a time zone, such as 'Europe/London' or 'UTC'") from None
-    return name
-
-
-# `approvers: U0ANA` means a list of one.
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-
-Name = Annotated[str, _matching(r"[A-Za-z0-9][\w.-]{0,62}", "a name: use letters, digits, '.', '_' and '-'")]
-People = Annotated[
-    tuple[Annotated[str, _matching(r"[UWS][A-Z0-9]+", "a user id (U…) or user group id (S…); names do not work")], ...],
-    _OneOrMany,
-]
-Channels = Annotated[
-    tuple[Annotated[str, _matching(r"[CG][A-Z0-9]+", "a channel id (C…); names do not work")], ...], _OneOrMany
-]
-Variable = Annotated[
-    str, _matching(r"[A-Za-z_][\w-]*\*?", "an environment variable's name"), AfterValidator(_not_reserved)
-]
-Strings = Annotated[tuple[str, ...], _OneOrMany]
-LocalPath = Annotated[Path, AfterValidator(_beside_config)]
+Variable = Annotated[VariableName, AfterValidator(_not_reserved)]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, allow_inf_nan=False)
 
 
 class Access(Settings):
@@ -98,9 +59,9 @@ class Target(Settings):
 
 
 class Project(Target):
-    repo: Annotated[str, AfterValidator(_repository)]
-    branch: Annotated[str, _matching(r"\w[\w./+@-]*", "a branch name")] = "main"
-    dir: Annotated[str, AfterValidator(_inside_repository)] = "."
+    repo: Repository
+    branch: Branch = "main"
+    dir: RepositoryPath = "."
     refs: Strings = ()
     binary: str = "terraform"
     workspace: Name = "default"
@@ -108,9 +69,9 @@ class Project(Target):
     backend_config: dict[str, str] | Strings = ()
     account: str | None = None
     env: dict[Variable, str] = {}
-    pass_env: Annotated[tuple[Variable, ...], _OneOrMany] = ()
+    pass_env: Annotated[tuple[Variable, ...], OneOrMany] = ()
     local_execution: bool = False
-    drift_check: Annotated[str, AfterValidator(_cron)] | None = None
+    drift_check: Cron | None = None
 
     def named(self, part: str) -> Project:
         """One project of a glob: `part` takes the place of each `*`."""
@@ -171,19 +132,6 @@ class KubeconfigCluster(ClusterSettings):
 
 Account = Annotated[AwsAccount | GcpAccount, Field(discriminator="provider")]
 Cluster = Annotated[EksCluster | GkeCluster | KubeconfigCluster, Field(discriminator="provider")]
-SlashName = Annotated[str, _matching(r"/?[a-z0-9_-]{1,31}", "a slash command: use up to 31 of a-z, 0-9, '_' and '-'")]
-
-
-Moment = Annotated[
-    str,
-    _matching(
-        r"(?i)((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)? +)?([01]?\d|2[0-3]):[0-5]\d",
-        "a time such as 'Fri 12:00', or '18:00' for every day",
-    ),
-]
-ProjectName = Annotated[
-    str, _matching(r"[A-Za-z0-9*][\w.*-]{0,62}", "a name: use letters, digits, '.', '_' and '-', and '*' for a glob")
-]
 
 
 class Window(Settings):
@@ -191,7 +139,7 @@ class Window(Settings):
 
     start: Moment = Field(alias="from")
     until: Moment
-    timezone: Annotated[str, AfterValidator(_time_zone)]
+    timezone: TimeZone
     reason: str = ""
     targets: Strings = ()
     every_change: bool = False
@@ -222,9 +170,9 @@ class Config(Settings):
         ]
         for where, account, kind in users:
             if account is not None and account not in self.accounts:
-                raise ValueError(f"{where}.account: there is no {account!r} under accounts")
+                raise ValueError(f"{where}.account: there is no {account!r} under accounts. Add it, or mend the name")
             if account is not None and kind and not isinstance(self.accounts[account], kind):
-                raise ValueError(f"{where}.account: {account!r} is in the other cloud")
+                raise ValueError(f"{where}.account: {account!r} is in the other cloud. Name an account of this one")
         return self
 
     @model_validator(mode="after")
@@ -241,7 +189,7 @@ class Config(Settings):
             if project.drift_check and not self.access_to(f"project:{name}").channels:
                 raise ValueError(f"projects.{name}.drift_check: it posts in the first of `access.channels`; name one")
         for name in (name for window in self.freezes for name in window.targets if not self.called(name)):
-            raise ValueError(f"freezes: there is no project, cluster or account called {name!r}")
+            raise ValueError(f"freezes: there is no project, cluster or account called {name!r}. Mend `targets`")
         return self
 
     def project(self, name: str) -> Project | None:

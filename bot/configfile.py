@@ -2,37 +2,39 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from bot import config
-from bot.config import HOME_COMMAND, Config
+from bot.config import HOME_COMMAND, Config, Settings
+from bot.configyaml import read_yaml
 from bot.model import Problem
 from bot.wording import did_you_mean, names
 
-_PROVIDERS = {"aws", "gcp", "eks", "gke", "kubeconfig"}
+_PROVIDERS: dict[object, dict[object, type[Settings]]] = {
+    "accounts": {"aws": config.AwsAccount, "gcp": config.GcpAccount},
+    "clusters": {"eks": config.EksCluster, "gke": config.GkeCluster, "kubeconfig": config.KubeconfigCluster},
+}
+_SHAPES = {
+    "bool": "`true` or `false`",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "string": "one value, not a list or a map",
+    "path": "one path, not a list or a map",
+    "tuple": "a list, as in [a, b]",
+    "dict": "a map, with `key: value` lines indented under it",
+    "model": "a map, with `key: value` lines indented under it",
+}
 
 
 def read_config(path: Path, commands: Sequence[str]) -> Config:
-    try:
-        # Every scalar stays a string, so that a branch called `1.10` or a workspace called `no` is what was written.
-        document = YAML(typ="base").load(path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" "))
-    except OSError as error:
-        raise Problem(
-            f"Cannot read {path}: {error.strerror}. Set SECONDKEY_CONFIG, or start from config/secondkey.example.yaml."
-        ) from None
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = str(getattr(error, "problem", None) or getattr(error, "reason", "")).partition(" with value")[0]
-        raise Problem(f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {cause}.") from None
-    if not isinstance(document, dict):
+    document = read_yaml(path)
+    if not document:
         raise Problem(f"{path} holds no settings. It needs at least `access` and one project, cluster or account.")
     try:
-        result = Config.model_validate(_filled(document), context={"directory": path.resolve().parent})
+        result = Config.model_validate(document, context={"directory": path.resolve().parent})
     except ValidationError as error:
         raise Problem(f"{path} has mistakes:", list(dict.fromkeys(map(_explain, error.errors())))) from None
     known = [*commands, HOME_COMMAND]
@@ -43,32 +45,32 @@ def read_config(path: Path, commands: Sequence[str]) -> Config:
     return result
 
 
-def _filled(mapping: dict[str, Any]) -> dict[str, Any]:
-    """Resolve `<<: *shared`, which the all-strings loader leaves as a key."""
-    shared = mapping.get("<<", [])
-    merged: dict[str, Any] = {}
-    for source in [*reversed(shared if isinstance(shared, list) else [shared]), mapping]:
-        merged |= source if isinstance(source, dict) else {}
-    return {key: _filled(value) if isinstance(value, dict) else value for key, value in merged.items() if key != "<<"}
-
-
 def _explain(error: ErrorDetails) -> str:
-    steps = [step for depth, step in enumerate(error["loc"]) if not (depth == 2 and step in _PROVIDERS)]
+    steps = list(error["loc"])
+    providers = _PROVIDERS.get(steps[0], {}) if steps else {}
+    # pydantic puts the branch of a union among the keys: a provider, or the name of a type.
+    provider = providers.get(steps.pop(2)) if len(steps) > 2 and steps[2] in providers else None
     where = ".".join(str(step) for step in steps if "[" not in str(step))
-    match error["type"]:
-        case "extra_forbidden":
-            known = {
-                field
-                for model in vars(config).values()
-                if isinstance(model, type) and issubclass(model, config.Settings)
-                for field in model.model_fields
-            }
-            hint = did_you_mean(str(steps[-1]), known - {steps[-1]}) or " Remove it, or check its indentation."
-            return f"{where}: unknown key.{hint}"
-        case "missing":
+    match error["type"].split("_"):
+        case ["extra", "forbidden"]:
+            known = [field.alias or name for name, field in _holder(steps, provider).model_fields.items()]
+            hint = did_you_mean(str(steps[-1]).lower(), known)
+            return f"{where}: unknown key.{hint or f' Check its indentation, or use {names(known, most=20)}.'}"
+        case ["missing"]:
             return f"{where}: missing. Add it."
-        case _ if error["input"] == "":
-            return f"{where}: has no value. Give it one, or remove it."
+        case ["union", "tag", *_]:
+            return f"{where}.provider: set it to {names(providers, 'or')}."
+        case [shape, *_] if shape in _SHAPES:
+            return f"{where}: must be {_SHAPES[shape]}."
         case _:
-            message = error["msg"].removeprefix("Value error, ")
+            message = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
             return f"{where}: {message}." if where else f"{message}."
+
+
+def _holder(steps: Sequence[object], provider: type[Settings] | None) -> type[Settings]:
+    """The settings among which the last of `steps` stands."""
+    if len(steps) == 1:
+        return Config
+    if len(steps) != 3:
+        return config.Access
+    return provider or (config.Window if steps[0] == "freezes" else config.Project)
