@@ -215,8 +215,9 @@ class Course:
         self.ledger.outbox.redraw(ticket.id, Kind.PROGRESS)
         return self.ledger.update(ticket, **changes)
 
-    def record(self, ticket: Ticket | None, actor: str, action: str, detail: str = "") -> None:
-        id, target = (ticket.id, ticket.request.target) if ticket else (None, "")
+    def record(self, about: Ticket | str | None, actor: str, action: str, detail: str = "") -> None:
+        """`about` is a ticket or, where there is none, a target."""
+        id, target = (about.id, about.request.target) if isinstance(about, Ticket) else (None, about or "")
         self.ledger.audit.add(self.clock(), id, target, actor, action, detail)
 
     def _superseded(self, ticket: Ticket) -> bool:

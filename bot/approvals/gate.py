@@ -58,7 +58,7 @@ class Gate:
 
     def submit(self, request: Request, command: str, text: str, user: str, channel: str, delivery: str) -> Ticket:
         policy = self.policy([request.target])
-        with self._deciding(None, user, f"{command} {text}: "):
+        with self._deciding(request.target, user, f"{command} {text}: "):
             if earlier := self._ledger.delivered(delivery):
                 return earlier
             kind, _, name = request.target.partition(":")
@@ -131,27 +131,31 @@ class Gate:
                 raise _refusal("Only a requester or an approver can freeze that.", "Who can approve:", policy.approvers)
             for target in targets or [EVERYTHING]:
                 self._ledger.freezes.add(Freeze(target, reason, user, self._course.clock()))
-                self._course.record(None, user, "freeze", f"{target}: {reason}")
+                self._course.record(target, user, "freeze", f"{target}: {reason}")
 
     def thaw(self, targets: Sequence[str], user: str, reason: str) -> None:
-        """No targets lifts every freeze."""
-        lifted = [freeze.target for freeze in self._ledger.freezes.all() if not targets or freeze.target in targets]
-        known = [target for target in lifted if target != EVERYTHING and self._config.find(target)]
-        shared = Policy((self._config.access,), ())
-        policy = self.policy(known) if known and EVERYTHING not in lifted else self._with_roster(shared)
-        if not policy.approvers:
-            policy = self.policy(self._config.targets)
+        """No targets lifts every freeze that this person may lift."""
+        frozen = [freeze.target for freeze in self._ledger.freezes.all()]
+        asked = {target: self._who_thaws(target) for target in frozen if not targets or target in targets}
         with self._deciding(None, user):
-            if not lifted:
-                everything = any(freeze.target == EVERYTHING for freeze in self._ledger.freezes.all())
+            if not asked:
                 raise Problem(
-                    "Everything is frozen as one, so thaw `all`." if everything else "Nobody has frozen that."
+                    "Everything is frozen as one, so thaw `all`." if EVERYTHING in frozen else "Nobody has frozen that."
                 )
-            if not policy.may_approve(user):
-                raise _refusal("Only an approver can lift a freeze.", "Who can:", policy.approvers)
+            lifted = [target for target, policy in asked.items() if policy.may_approve(user)]
+            if not lifted:
+                approvers = dict.fromkeys(id for policy in asked.values() for id in policy.approvers)
+                raise _refusal("Only an approver can lift a freeze.", "Who can:", list(approvers))
             for target in lifted:
                 self._ledger.freezes.remove(target)
-                self._course.record(None, user, "thaw", f"{target}: {reason}")
+                self._course.record(target, user, "thaw", f"{target}: {reason}")
+
+    def _who_thaws(self, target: str) -> Policy:
+        """Its own approvers, or else the shared ones, or else those of every target."""
+        own = Policy.of(self._config, [target])
+        shared = Policy((self._config.access,), ())
+        everyone = Policy.of(self._config, self._config.targets)
+        return self._with_roster(own if own.approvers else shared if shared.approvers else everyone)
 
     def _check_keyholder(self, ticket: Ticket, user: str, policy: Policy, also: State = State.WAITING) -> None:
         if not rules.holds_key(user, ticket, policy):
@@ -179,13 +183,13 @@ class Gate:
             yield ticket, policy
 
     @contextmanager
-    def _deciding(self, ticket: Ticket | None, user: str, about: str = "") -> Iterator[None]:
+    def _deciding(self, about: Ticket | str | None, user: str, typed: str = "") -> Iterator[None]:
         try:
             with self._ledger.transaction():
                 yield
                 self._course.advance()
         except Refused as refusal:
-            self._course.record(ticket, user, "refused", " ".join((about + refusal.text, *refusal.ask)))
+            self._course.record(about, user, "refused", " ".join((typed + refusal.text, *refusal.ask)))
             raise
 
 

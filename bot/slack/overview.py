@@ -107,13 +107,14 @@ class Overview:
         targets = self._targets(name)
         reason = shorten(" ".join(reason.split()), 300)
         (self._gate.freeze if verb == "freeze" else self._gate.thaw)(targets, user, reason)
-        what = prose(names(targets)) or "everything"
+        what = prose(names(targets)) or "`all`"
         news = (
             f"🧊 {mention(user)} froze {what}. Changes take one more key."
             if verb == "freeze"
             else f"🌤️ {mention(user)} thawed {what}."
         )
-        return [section(news), quotation(reason)]
+        left = [freeze.target for freeze in self._ledger.freezes.all()] if verb == "thaw" else []
+        return [section(news + (f" Still frozen: {prose(names(left))}." if left else "")), quotation(reason)]
 
     def _targets(self, name: str) -> list[str]:
         """Empty for `all`."""

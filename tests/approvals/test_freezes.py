@@ -59,3 +59,11 @@ def test_only_an_approver_thaws_and_a_thaw_starts_nothing_by_itself(tmp_path):
     office.gate.thaw([], "U0APP1", "Over")
     assert office.now(ticket).state is State.WAITING
     assert office.key(ticket, "U0APP1").state is State.RUNNING
+
+
+def test_thawing_everything_leaves_a_freeze_that_takes_other_approvers(tmp_path):
+    office = Office(tmp_path, db={"approvers": ["U0DBA"]})
+    office.gate.freeze(["project:db"], "U0DBA", "Migration")
+    office.gate.freeze([], "U0REQ", "Sale")
+    office.gate.thaw([], "U0APP1", "Over")
+    assert [freeze.target for freeze in office.ledger.freezes.all()] == ["project:db"]
