@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +29,20 @@ class _Group(click.Group):
             raise click.ClickException("\n  ".join((problem.text, *problem.lines))) from None
 
 
+def _request_number(typed: str) -> int:
+    if not re.fullmatch(r"#?[0-9]{1,18}", typed):
+        raise ValueError("give the number at the foot of the card, such as 12.")
+    return int(typed.lstrip("#"))
+
+
+def _moment(typed: str) -> float:
+    try:
+        moment = datetime.fromisoformat(typed)
+    except ValueError:
+        raise ValueError("give a date or a time, such as 2027-01-31 or 2027-01-31T18:00Z.") from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="secondkey")
 def main() -> None:
@@ -44,7 +59,7 @@ def demo(port: int, clouds: bool) -> None:
 
         run_demo(port, _commands(), clouds)
     except ModuleNotFoundError as error:
-        raise click.ClickException(f"The demo needs {error.name}. Install secondkey with its [demo] extra.") from None
+        raise click.ClickException(f"The demo needs {error.name}. In the clone, run: pip install '.[demo]'") from None
 
 
 @main.command()
@@ -82,7 +97,7 @@ def check(parts: tuple[str, ...]) -> None:
 
 
 @main.command()
-@click.argument("number", required=False, type=lambda text: int(text.lstrip("#")))
+@click.argument("number", required=False, type=_request_number)
 @click.option("--reason", default="", help="For the audit log.")
 def stop(number: int | None, reason: str) -> None:
     """Stop a request without Slack. With no NUMBER, list the open ones."""
@@ -104,22 +119,21 @@ def retire(worker: str) -> None:
 
 
 @main.group(invoke_without_command=True)
-@click.option("--request", "ticket", type=int, help="Only this request.")
-@click.option("--target", help="Only this target, such as project:web.")
+@click.option("--request", "ticket", type=_request_number, metavar="NUMBER", help="Only this request.")
+@click.option("--target", help="Only this target, such as web or project:web.")
 @click.option("--actor", help="Only this Slack user id.")
-@click.option("--action", help="Only this action, such as key, refused or override.")
-@click.option("--since", type=click.DateTime(), help="Only from this date or time on, in UTC.")
+@click.option("--action", type=str.lower, metavar="TEXT", help="Only this action, such as key, refused or override.")
+@click.option("--since", type=_moment, metavar="TIME", help="Only from this date or time on. UTC, unless it says.")
 @click.option("--format", type=click.Choice(["text", "jsonl", "csv"], case_sensitive=False), default="text")
 @click.pass_context
-def audit(context: click.Context, /, since: datetime | None, format: str, **equal: object) -> None:
+def audit(context: click.Context, /, since: float | None, format: str, **equal: object) -> None:
     """List, export or verify the record of who did what."""
     if context.invoked_subcommand is None:
         from bot.approvals.ledger import existing_ledger
         from bot.operating.record import write_entries
 
-        start = since.replace(tzinfo=UTC).timestamp() if since else 0
         filters = {column: value for column, value in equal.items() if value is not None}
-        write_entries(existing_ledger(_data()).audit.entries(start, **filters), format, sys.stdout)
+        write_entries(existing_ledger(_data()).audit.entries(since or 0, **filters), format, sys.stdout)
 
 
 @audit.command()

@@ -35,8 +35,9 @@ class Audit:
             self._store.write("UPDATE audit_head SET rows = ?, hash = ?", entry.id, seal)
 
     def entries(self, since: float = 0, **equal: object) -> Iterator[Entry]:
-        """Oldest first. `equal` names columns."""
-        where = "".join(f" AND {column} = ?" for column in equal)
+        """Oldest first. `equal` names columns, and a target's kind may be left off."""
+        tests = {"target": "? IN (target, substr(target, instr(target, ':') + 1))"}
+        where = "".join(" AND " + tests.get(column, f"{column} = ?") for column in equal)
         sql = f"SELECT * FROM audit WHERE id > ? AND at >= ?{where} ORDER BY id LIMIT {_PAGE}"
         last = -(2**63)
         while page := self._store.rows(sql, last, since, *equal.values()):

@@ -26,6 +26,9 @@ def run_checks(
     config: Config, commands: Mapping[str, Command], data: Path, parts: Sequence[str], say: Callable[[str], None]
 ) -> bool:
     """`parts` has `slack`, or the names of worker pools, or neither for everything."""
+    known = ["slack", *sorted({config.pool_of(target) for target in config.targets})]
+    if unknown := [part for part in parts if part not in known]:
+        raise Problem(f"Nothing is called {names(unknown, 'or')}, so nothing was checked. Name {names(known, 'or')}.")
     with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(8) as threads:
         checks = [Check("config", "access", partial(_enough_people, config))]
         if not parts or "slack" in parts:
@@ -86,6 +89,8 @@ def _attempt(check: Check) -> tuple[bool, str]:
 
 
 def _enough_people(config: Config) -> str:
+    if not config.targets:
+        raise Problem("It has no project, cluster or account. Add one.")
     for target in config.targets:
         access = config.access_to(target)
         if not (access.requesters and access.approvers):

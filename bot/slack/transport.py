@@ -1,6 +1,7 @@
 """The connection to Slack: Socket Mode, or signed HTTP."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -19,7 +20,14 @@ from bot.slack.view import Workspace
 
 log = logging.getLogger(__name__)
 
-_BAD_TOKEN = {"invalid_auth", "not_authed", "token_revoked", "account_inactive", "not_allowed_token_type"}
+_BAD_TOKEN = {
+    "invalid_auth",
+    "not_authed",
+    "token_revoked",
+    "token_expired",
+    "account_inactive",
+    "not_allowed_token_type",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,9 @@ class Transport:
         given = {name: value.strip() for name, value in environment.items() if value.strip()}
         if "SLACK_BOT_TOKEN" not in given:
             raise Problem("SLACK_BOT_TOKEN is not set. It is the xoxb- token on the app's OAuth & Permissions page.")
+        for name, prefix in (("SLACK_BOT_TOKEN", "xoxb-"), ("SLACK_APP_TOKEN", "xapp-")):
+            if name in given and not re.fullmatch(rf"(xoxe\.)?{prefix}[\w.-]+", given[name], re.ASCII):
+                raise Problem(f"{name} is not a whole {prefix} token. Copy it again from the app's settings.")
         app_token = given.get("SLACK_APP_TOKEN")
         if not app_token and "SLACK_SIGNING_SECRET" not in given:
             raise Problem("Set SLACK_APP_TOKEN (xapp-) for Socket Mode, or SLACK_SIGNING_SECRET and PORT for HTTP.")
@@ -101,5 +112,7 @@ def _wait_unless_refused(error: Exception, variable: str) -> None:
         name = error.response.get("error")
         if name in _BAD_TOKEN:
             raise Problem(f"Slack refused {variable}: {name}. Copy it again from the app's settings.") from None
+        if name == "missing_scope":
+            raise Problem(f"{variable} lacks the scope connections:write. Make a new one that has it.") from None
     log.warning("Slack is out of reach (%s); trying again", type(error).__name__)
     time.sleep(2)

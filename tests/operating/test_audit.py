@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from bot.approvals.gate import Refused
 from tests.approvals.office import Office
 
 
@@ -15,6 +16,8 @@ def audit(tmp_path):
     office = Office(tmp_path)
     office.finish(office.running(office.waiting()))
     office.gate.reject(office.waiting("db").uid, "U0APP1", '=HYPERLINK("x")\n\x1b[2J')
+    with pytest.raises(Refused):
+        office.ask(user="U0NOBODY")
 
     def run(*arguments):
         command = [sys.executable, "-m", "bot", "audit", *arguments]
@@ -35,6 +38,16 @@ def test_the_record_tells_who_asked_who_agreed_and_what_came_of_it(audit):
     ]
     assert len(audit("--actor", "U0APP1", "--target", "project:db").stdout.splitlines()) == 1
     assert audit("--since", "2100-01-01").stdout == ""
+
+
+def test_the_record_is_searched_in_the_words_that_it_and_the_cards_show(audit):
+    [row] = map(json.loads, audit("--request", "#2", "--action", "Rejected", "--format", "jsonl").stdout.splitlines())
+    assert "rejected" in audit("--target", "db", "--since", row["at"]).stdout
+    assert "such as 12" in audit("--request", "9" * 30).stderr
+
+
+def test_a_refused_request_is_found_under_its_target(audit):
+    assert "U0NOBODY" in audit("--target", "project:web", "--action", "refused").stdout
 
 
 def test_a_reason_stays_text_in_a_spreadsheet_and_a_terminal(audit):

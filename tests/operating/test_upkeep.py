@@ -91,3 +91,17 @@ def test_old_checkouts_and_job_records_go_and_the_ledger_stays(bot):
     wait_until(lambda: jobs.execute(left).fetchall() == [(bot.ledger.ticket(2).job,)], "the old records to go", 20)
     wait_until(lambda: [path.parts[-3] for path in projects.glob("*/*/checkout")] == ["busy"], "the checkout to go", 20)
     assert "*Done*" in bot.answer("/secondkey history web")
+
+
+def test_check_does_not_pass_for_having_checked_nothing(bot):
+    bot.configure(bot.config)
+    assert "FAIL  config, access: It has no project" in bot.cli("check", "slack").stdout
+    assert "Nothing is called `slak`" in bot.cli("check", "slak").stderr
+
+
+def test_a_token_that_cannot_work_ends_the_start_with_its_fix(bot):
+    bot.configure(bot.config)
+    assert "SLACK_APP_TOKEN is not a whole xapp- token" in bot.cli("serve", SLACK_APP_TOKEN="xapp-…").stderr
+    assert "SLACK_BOT_TOKEN is not a whole xoxb- token" in bot.cli("serve", SLACK_BOT_TOKEN=bot.slack.app_token).stderr
+    bot.slack.fail("apps.connections.open", error="missing_scope")
+    assert "lacks the scope connections:write" in bot.cli("serve").stderr
