@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import msgspec
 from msgspec.structs import replace
 
+from bot.config import HOME_COMMAND
 from bot.jobs import wire
 from bot.model import Command, Control, Job, Preview, Problem, Progress, Receipt, Stopped
 from bot.wording import code
@@ -20,6 +21,13 @@ _BEGUN = "secondkey.begun"
 
 def carry_out(order: wire.Work, commands: Mapping[str, Command], job: Job, worker: str) -> wire.Result | None:
     """Never raises: DBOS would store the exception, secrets and all."""
+    result = _attempt(order, commands, job, worker)
+    if isinstance(result, Receipt):  # advice is fixed text, and the config may have renamed the command that it gives
+        return replace(result, text=result.text.replace(f"`/{HOME_COMMAND} ", f"`{job.config.home_slash} "))
+    return result
+
+
+def _attempt(order: wire.Work, commands: Mapping[str, Command], job: Job, worker: str) -> wire.Result | None:
     try:
         if (command := commands.get(order.request.command)) is None:
             raise Problem(f"This worker has no {code(order.request.command)}. Nothing was changed. Upgrade it.")

@@ -1,5 +1,6 @@
 """From a typed command to an applied change, and every way that must apply nothing."""
 
+import fcntl
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -122,3 +123,12 @@ def test_read_only_previews_and_offers_no_button(bot):
     assert "# forces replacement" in card.content
     assert card.buttons == []
     assert "`/tf-plan <project>" in bot.answer("/secondkey help")
+
+
+def test_advice_names_a_renamed_command_as_it_is_typed(bot):
+    bot.project(pool("large"), applied=pool("small"))
+    bot.launch(commands={"secondkey": "sk"})
+    card = bot.ask("/plan web")
+    with bot.state_file().open("r+") as state:
+        fcntl.lockf(state, fcntl.LOCK_EX)
+        assert "use `/sk unlock`" in bot.approve(card, until="*Failed.*").content
