@@ -101,7 +101,8 @@ class Desk:
         if text or not command.syntax.positionals or not self._choices.targets(command):
             self._submit(command, text, user, body)
         else:
-            self._replies.open_form(body, command_form(command, command.typed_as(self._config), body["channel_id"]))
+            form = command_form(command, command.typed_as(self._config), body["channel_id"], body["response_url"])
+            self._replies.open_form(body, form)
             self._choices.refresh(command, user)
 
     def _submit(self, command: Command, text: str, user: str, body: Body) -> None:
@@ -121,7 +122,7 @@ class Desk:
             case ["approve"]:
                 self._gate.turn_key(uid, user)
             case ["reject"]:
-                self._replies.open_form(body, reason_form(self._gate.check_may_reject(uid, user)))
+                self._replies.open_form(body, reason_form(self._gate.check_may_reject(uid, user), body["response_url"]))
             case ["control", control]:
                 self._gate.steer(uid, user, Control(control))
             case ["stop-blocker"]:
@@ -143,7 +144,7 @@ class Desk:
 
     def _form_sent(self, body: Body) -> None:
         user, view = body["user"]["id"], body["view"]
-        about, body["channel_id"] = view["private_metadata"].split()
+        about, body["channel_id"], body["response_url"] = [*view["private_metadata"].split(), ""][:3]
         if view["callback_id"] == "reject":
             self._gate.reject(about, user, filled_in(view) or "No reason given.")
         else:

@@ -14,9 +14,9 @@ _MOST_OPTIONS = 100
 _LONGEST_VALUE = 150
 
 
-def reason_form(ticket: Ticket) -> Block:
+def reason_form(ticket: Ticket, response_url: str) -> Block:
     field = {"type": "plain_text_input", "action_id": "text", "multiline": True, "max_length": 500}
-    return _modal("reject", ticket.uid, ticket.channel, "Reject this change", "Reject") | {
+    return _modal("reject", f"{ticket.uid} {ticket.channel} {response_url}", "Reject this change", "Reject") | {
         "blocks": [
             section(f"{mention(ticket.requester)} will be told why {prose(code(ticket.request.subject))} must wait."),
             {"type": "input", "block_id": "text", "label": plain("Reason"), "element": field},
@@ -24,7 +24,7 @@ def reason_form(ticket: Ticket) -> Block:
     }
 
 
-def command_form(command: Command, typed_as: str, channel: str) -> Block:
+def command_form(command: Command, typed_as: str, channel: str, response_url: str) -> Block:
     syntax = command.syntax
     select = {"type": "external_select", "action_id": "choice", "min_query_length": 0, "placeholder": plain("Search")}
     label = listing(syntax.positionals).capitalize()
@@ -45,14 +45,15 @@ def command_form(command: Command, typed_as: str, channel: str) -> Block:
                 "element": field,
             }
         )
-    return _modal("command", command.name, channel, typed_as, "Preview") | {"blocks": blocks}
+    return _modal("command", f"{command.name} {channel} {response_url}", typed_as, "Preview") | {"blocks": blocks}
 
 
-def _modal(kind: str, about: str, channel: str, title: str, submit: str) -> Block:
+def _modal(kind: str, origin: str, title: str, submit: str) -> Block:
+    """A submission comes with no channel or `response_url`, so `origin` carries those of whatever opened the form."""
     return {
         "type": "modal",
         "callback_id": kind,
-        "private_metadata": f"{about} {channel}",
+        "private_metadata": origin,
         "title": plain(shorten(title, 24)),
         "submit": plain(submit),
         "close": plain("Cancel"),

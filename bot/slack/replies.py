@@ -25,12 +25,19 @@ class Replies:
 
     def whisper(self, to: dict[str, Any], blocks: list[Block], aloud: bool = False) -> None:
         text, audience = blocks[0]["text"]["text"], "in_channel" if aloud else "ephemeral"
-        if url := to.get("response_url"):  # works even where the bot is not in the channel
-            hook = WebhookClient(url, ssl=self._client.ssl, retry_handlers=[RateLimitErrorRetryHandler()])
-            self._later(lambda: hook.send(text=text, blocks=blocks, response_type=audience, replace_original=False))
-        elif channel := to.get("channel_id"):
-            user = to["user"]["id"]
-            self._later(lambda: self._client.chat_postEphemeral(channel=channel, user=user, text=text, blocks=blocks))
+
+        def attempt() -> None:
+            if url := to.get("response_url"):  # works even where the bot is not in the channel, but only for a while
+                hook = WebhookClient(url, ssl=self._client.ssl, retry_handlers=[RateLimitErrorRetryHandler()])
+                reply = hook.send(text=text, blocks=blocks, response_type=audience, replace_original=False)
+                if reply.status_code == 200:
+                    return
+                log.warning("Slack refused a reply: HTTP %d", reply.status_code)
+            if channel := to.get("channel_id"):
+                user = to.get("user_id") or to["user"]["id"]
+                self._client.chat_postEphemeral(channel=channel, user=user, text=text, blocks=blocks)
+
+        self._later(attempt)
 
     def open_form(self, to: dict[str, Any], form: Block) -> None:
         def attempt() -> None:

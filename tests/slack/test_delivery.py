@@ -106,6 +106,22 @@ def test_where_the_bot_cannot_post_it_says_so_and_the_request_ends(bot):
     wait_until(lambda: "Nothing is queued" in bot.answer("/secondkey jobs"), "the request to end")
 
 
+def test_a_form_is_answered_where_the_bot_cannot_post_and_after_its_link_has_expired(bot):
+    def send_form(options):
+        bot.slack.command(REQUESTER, "/plan")
+        wait_until(lambda: bot.slack.modal(REQUESTER), "the form")
+        bot.slack.suggest(REQUESTER, "")
+        return bot.told(REQUESTER, lambda: bot.slack.submit(REQUESTER, options, choose="web"))
+
+    bot.project(pool("large"))
+    bot.configure(bot.config)
+    bot.start("serve")
+    bot.slack.fail("response_url", status=404, times=1)
+    assert "Did you mean `destroy`?" in send_form("destory")
+    bot.slack.joined.discard("C0OPS")
+    assert "/invite @secondkey" in send_form("")
+
+
 def test_a_group_that_slack_will_not_list_lets_nobody_in(bot):
     bot.project(pool("large"))
     bot.launch()
