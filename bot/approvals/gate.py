@@ -1,8 +1,9 @@
 """Everything a person can ask for, authorised and recorded in one transaction."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Protocol
 
 from bot.approvals import rules
 from bot.approvals.course import Course
@@ -32,22 +33,29 @@ class Refused(Problem):
         self.ask = tuple(ask)
 
 
+class UserGroups(Protocol):
+    def members(self, groups: set[str]) -> Roster: ...
+
+    def any_has(self, groups: set[str], user: str) -> bool: ...
+
+
 class Gate:
-    def __init__(self, course: Course, members: Callable[[set[str]], Roster]) -> None:
+    def __init__(self, course: Course, groups: UserGroups) -> None:
         self._course = course
         self._ledger = course.ledger
         self._config = course.config
-        self._members = members
+        self._groups = groups
 
     def policy(self, targets: Sequence[str]) -> Policy:
         """May ask Slack, so never call it inside a transaction."""
         return self._with_roster(Policy.of(self._config, targets))
 
     def _with_roster(self, policy: Policy) -> Policy:
-        return replace(policy, roster=self._members(policy.groups))
+        return replace(policy, roster=self._groups.members(policy.groups))
 
     def knows(self, user: str) -> bool:
-        return self.policy(self._config.targets).may_steer(user)
+        by_name = Policy.of(self._config, self._config.targets)
+        return by_name.may_steer(user) or self._groups.any_has(by_name.groups, user)
 
     def admit(self, user: str) -> None:
         """Refuse someone whom no target names, before an error message tells them what the targets are."""

@@ -6,10 +6,12 @@ import re
 import sqlite3
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bot.approvals.course import Course
 from bot.approvals.gate import Gate, Refused
+from bot.approvals.rules import Policy
 from bot.arguments import read_arguments
 from bot.model import Command, Control, Problem
 from bot.slack.blocks import Block, mentions, prose, section
@@ -37,11 +39,9 @@ class Desk:
         self._groups = groups
         self._replies = replies
         self._workspace = workspace
-        self._gate = Gate(course, groups.members)
+        self._gate = Gate(course, groups)
         self._overview = Overview(course, self._gate, commands, workspace)
-        # For a listener, which cannot wait for Slack. It only filters a list: the request is authorised afresh.
-        lately = Gate(course, groups.last_known)
-        self._choices = Choices(course, lambda user, target: lately.policy([target]).may_request(user))
+        self._choices = Choices(course, self._could_lately_request)
 
     def turn(self) -> float:
         # A crash between the two lines repeats a delivery, and the gate takes each one only once.
@@ -53,6 +53,11 @@ class Desk:
     def options(self, body: Body) -> list[Block]:
         command = self._commands[body["view"]["private_metadata"].split()[0]]
         return self._choices.options(command, body["user"]["id"], body["value"])
+
+    def _could_lately_request(self, user: str, target: str) -> bool:
+        """For a listener, which cannot wait for Slack. It only filters a list: the request is authorised afresh."""
+        policy = Policy.of(self._config, [target])
+        return replace(policy, roster=self._groups.last_known(policy.groups)).may_request(user)
 
     def _answer(self, body: Body) -> None:
         try:
@@ -101,6 +106,7 @@ class Desk:
         if text or not command.syntax.positionals or not self._choices.targets(command):
             self._submit(command, text, user, body)
         else:
+            self._gate.policy(self._choices.targets(command))  # lists the groups that filter the form's choices
             form = command_form(command, command.typed_as(self._config), body["channel_id"], body["response_url"])
             self._replies.open_form(body, form)
             self._choices.refresh(command, user)

@@ -27,6 +27,12 @@ class Groups:
                 self._fetch(group)
         return self.last_known(groups - self.unreadable)
 
+    def any_has(self, groups: set[str], user: str) -> bool:
+        """Slack lists only 20 groups a minute, so ask first where they last were, then what has not been listed."""
+        known = self.last_known(groups)
+        likeliest = sorted(groups, key=lambda group: (user not in known.get(group, ()), bool(known.get(group)), group))
+        return any(user in self.members({group}).get(group, ()) for group in likeliest)
+
     def last_known(self, groups: set[str]) -> Roster:
         return {group: self._known[group][1] for group in groups if group in self._known}
 

@@ -67,7 +67,7 @@ class Overview:
             *self._rows("Waiting for someone else", [ticket for ticket in waiting if ticket not in mine]),
             *self._rows("Running", [ticket for ticket in tickets if ticket.state in AT_WORK], "Nothing is running."),
             *self._rows("Queued", [ticket for ticket in tickets if ticket.state in IN_LINE], "Nothing is queued."),
-            *(self._freezes() if self._gate.knows(user) else []),
+            *(freezes if (freezes := self._freezes()) and self._gate.knows(user) else []),
             *actions([button("Refresh", "home", "home")]),
         ]
         return {"type": "home", "blocks": blocks}

@@ -25,7 +25,13 @@ class Office:
     def restart(self):
         self.ledger = Ledger(self.directory / "ledger.db")
         self.course = Course(self.ledger, self.config, lambda: self.time)
-        self.gate = Gate(self.course, lambda groups: {} if self.slack_is_down else {"S0SRE": frozenset(self.sre)})
+        self.gate = Gate(self.course, self)
+
+    def members(self, groups):
+        return {} if self.slack_is_down else {"S0SRE": frozenset(self.sre)}
+
+    def any_has(self, groups, user):
+        return user in self.members(groups).get("S0SRE", ())
 
     def now(self, ticket):
         return self.ledger.ticket(ticket.id)

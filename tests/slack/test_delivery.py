@@ -128,3 +128,15 @@ def test_a_group_that_slack_will_not_list_lets_nobody_in(bot):
     bot.slack.fail("usergroups.users.list", status=500)
     assert "Slack would not list the members of <!subteam^S0SRE>" in bot.answer("/plan web", APPROVER)
     assert bot.ask("/plan web", user=REQUESTER).buttons == ["Approve", "Reject"]
+
+
+def test_a_command_lists_only_the_groups_that_it_needs(bot):
+    bot.project(pool("a"))
+    for number in range(30):  # more than Slack will list in a minute
+        bot.slack.groups[team := f"S0TEAM{number}"] = [f"U0MEMBER{number}"]
+        bot.config["projects"][f"team-{number}"] = {"repo": "infra", "access": {"requesters": [team]}}
+    bot.configure(bot.config)
+    bot.start("serve")
+    bot.ask("/plan web", "Starting", user=APPROVER)
+    bot.ask("/plan team-1", "Starting", user="U0MEMBER1")
+    assert not [call for call in bot.slack.calls if call.error]
