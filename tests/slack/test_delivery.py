@@ -1,5 +1,6 @@
 """Slack's limits, outages and repeats."""
 
+from bot.sandbox.slack.markup import parts
 from bot.sandbox.stack import wait_until
 from tests.harness import APPROVER, REQUESTER
 from tests.terraform_code import held_until, pool
@@ -11,17 +12,37 @@ def attachment(bot, card):
     return wait_until(lambda: [file for reply in bot.slack.thread(card.ts) for file in reply.files], "a file")[0]
 
 
-def test_a_long_plan_arrives_with_its_counts_and_its_replacement_and_the_rest_as_a_file(bot):
+def test_a_long_plan_arrives_whole_or_says_where_the_rest_is_even_if_its_layout_is_refused(bot):
+    counts = "301 to add, 0 to change, 1 to destroy"
     bot.project(CREATES + pool("large"), applied=pool("small"))
     bot.launch()
     card = bot.ask("/plan web")
-    assert "301 to add, 0 to change, 1 to destroy" in card.content
+    assert counts in card.content
+    assert card.content.index("*REPLACE* `terraform_data.pool`") < card.content.index("# forces replacement")
     assert card.content.index("# forces replacement") < card.content.index("*CREATE* 300 resources")
     assert "and 288 more lines" in card.content
     assert "The full text is in the thread" in card.content
-    assert all(block["text"]["text"].count("```") % 2 == 0 for block in card.blocks if "text" in block)
-    assert attachment(bot, card).content.count("created_before_the_pool_") == 300
+    in_full = attachment(bot, card).content
+    assert (in_full.count("created_before_the_pool_"), in_full.count("# forces replacement")) == (300, 1)
+    blocks = [block for message in (card, *bot.slack.thread(card.ts)) for block in message.blocks]
+    assert all(part["text"].count("```") % 2 == 0 for part in parts(blocks, "mrkdwn"))
+    assert [message.ts for message in bot.slack.messages()] == [card.ts]
     assert not [call for call in bot.slack.calls if call.error]
+
+    bot.slack.fail("chat.update", error="invalid_blocks", times=2)
+    bot.press(REQUESTER, card, "Approve")
+    plain = bot.see(card, "Slack refused the full layout, so the details are in a file in the thread")
+    assert (plain.blocks, counts in plain.text, len(plain.text) < 500) == ([], True, True)
+
+
+def test_a_refused_layout_keeps_its_buttons_and_attaches_the_details(bot):
+    bot.project(pool("large"), applied=pool("small"))
+    bot.launch()
+    card = bot.ask("/plan web")
+    bot.slack.fail("chat.update", error="invalid_blocks", times=1)
+    bot.press(REQUESTER, card, "Approve")
+    assert bot.see(card, "Slack refused the full layout").buttons == ["Approve", "Reject"]
+    assert "# forces replacement" in attachment(bot, card).content
 
 
 def test_replacements_that_do_not_fit_are_counted_and_attached(bot):
@@ -35,16 +56,6 @@ def test_replacements_that_do_not_fit_are_counted_and_attached(bot):
     assert f"{left_out} more entries, *{left_out} of them destructive*" in card.content
     assert attachment(bot, card).content.count("# forces replacement") == 80
     assert not [call for call in bot.slack.calls if call.error]
-
-
-def test_a_refused_layout_falls_back_to_a_short_message(bot):
-    bot.project(pool("large"), applied=pool("small"))
-    bot.launch()
-    card = bot.ask("/plan web")
-    bot.slack.fail("chat.update", error="invalid_blocks", times=2)
-    bot.press(REQUESTER, card, "Approve")
-    assert "1 to add, 0 to change, 1 to destroy" in bot.see(card, "Slack refused the full layout").content
-    assert "# forces replacement" in attachment(bot, card).content
 
 
 def test_a_resource_named_like_a_mention_pings_nobody(bot):

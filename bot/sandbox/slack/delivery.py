@@ -6,6 +6,7 @@ import random
 import secrets
 import time
 import uuid
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
@@ -42,6 +43,7 @@ class Courier:
         self._workspace = workspace
         self._socket_tickets: set[str] = set()
         self._acks: dict[str, asyncio.Future[Json]] = {}
+        self._attempts: Counter[str] = Counter()
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/link/{ticket}", self._on_socket)]
@@ -55,6 +57,9 @@ class Courier:
         self, payload: Json, signing_secret: str | None = None, timestamp: float | None = None
     ) -> Delivery:
         started = time.monotonic()
+        name = payload.get("event_id") or payload.get("trigger_id") or uuid.uuid4().hex
+        retry = self._attempts[name]
+        self._attempts[name] += 1
         try:
             async with asyncio.timeout(ACK_SECONDS):
                 if self.request_url:
@@ -63,9 +68,10 @@ class Courier:
                         payload,
                         self.signing_secret if signing_secret is None else signing_secret,
                         str(int(time.time() if timestamp is None else timestamp)),
+                        retry,
                     )
                 else:
-                    status, body = 200, await self._send_envelope(payload)
+                    status, body = 200, await self._send_envelope(payload, retry)
             error = "" if status == 200 else "dispatch_failed"
         except TimeoutError:
             status, body, error = 0, {}, "operation_timeout"
@@ -80,7 +86,7 @@ class Courier:
                 await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
             await socket.close()
 
-    async def _post(self, url: str, payload: Json, secret: str, timestamp: str) -> tuple[int, Json]:
+    async def _post(self, url: str, payload: Json, secret: str, timestamp: str, retry: int) -> tuple[int, Json]:
         if _kind(payload) == "events_api":
             content_type, body = "application/json", json.dumps(payload)
         else:
@@ -91,13 +97,15 @@ class Courier:
             "X-Slack-Request-Timestamp": timestamp,
             "X-Slack-Signature": SignatureVerifier(secret).generate_signature(timestamp=timestamp, body=body) or "",
         }
+        if retry:
+            headers |= {"X-Slack-Retry-Num": str(retry), "X-Slack-Retry-Reason": "http_timeout"}
         async with aiohttp.request("POST", url, data=body, headers=headers, allow_redirects=False) as reply:
             text = await reply.text()
         if not text:
             return reply.status, {}
         return reply.status, json.loads(text) if reply.content_type == "application/json" else {"text": text}
 
-    async def _send_envelope(self, payload: Json) -> Json:
+    async def _send_envelope(self, payload: Json, retry: int) -> Json:
         if not self.sockets:
             raise ConnectionError("no Socket Mode client is attached")
         envelope_id = str(uuid.uuid4())
@@ -106,6 +114,8 @@ class Courier:
         envelope = {"envelope_id": envelope_id, "type": kind, "payload": payload, "accepts_response_payload": True}
         if kind == "events_api":
             envelope |= {"accepts_response_payload": False, "retry_attempt": 0, "retry_reason": ""}
+        if retry:
+            envelope |= {"retry_attempt": retry, "retry_reason": "timeout"}
         try:
             # Slack picks any one connection, so a second replica steals clicks.
             await random.choice(self.sockets).send_json(envelope)
