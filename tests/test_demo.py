@@ -52,7 +52,8 @@ def demo(*options):
 def test_a_plan_is_applied_by_two_people_in_the_demo():
     with demo("--no-clouds") as url, browsing(url) as channel:
         channel.be("Requester")
-        channel.type("/plan web")
+        channel.page.get_by_role("button", name="/plan web", exact=True).click()
+        channel.page.keyboard.press("Enter")
         card = channel.message("# forces replacement")
         card.get_by_role("button", name="Approve").click()
         expect(card).to_contain_text("1 of 2 keys")

@@ -5,7 +5,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ def run_demo(port: int, commands: Mapping[str, Command], clouds: bool) -> None:
         environment = offline_environment(directory)
         repo = Repository(directory / "infra", environment)
         scenes.web(repo, directory / "web.tfstate")
-        slack = running.enter_context(_slack(port, commands, HINTS if clouds else ()))
+        slack = running.enter_context(_slack(port, commands))
         stack = Stack(directory, slack, environment)
         running.callback(stack.kill)
         config: dict[str, Any] = {"access": ACCESS, "projects": {}}
@@ -53,12 +53,15 @@ def run_demo(port: int, commands: Mapping[str, Command], clouds: bool) -> None:
                 os.nice(10)  # so that the first /plan does not wait for them
                 for ready in later.set_up(running):
                     print(f"Also ready: {ready}.", flush=True)
+                    # Only now, since a case that is tried before it is set up fails.
+                    slack.hints.extend(hint for hint in HINTS if hint in ready)
+                slack.hints.extend([hint for hint in HINTS if hint not in slack.hints])
             threading.Event().wait()
         except KeyboardInterrupt:
             pass
 
 
-def _slack(port: int, commands: Mapping[str, Command], hints: Sequence[str]) -> Slack:
+def _slack(port: int, commands: Mapping[str, Command]) -> Slack:
     listed = manifest(Config(), commands)["features"]["slash_commands"]
     return Slack(
         people=PEOPLE,
@@ -66,6 +69,6 @@ def _slack(port: int, commands: Mapping[str, Command], hints: Sequence[str]) -> 
         channels={"C0OPS": "ops"},
         scopes=SCOPES,
         commands={item["command"]: (item["description"], item["usage_hint"]) for item in listed},
-        hints=["/plan web", *hints, "/secondkey help"],
+        hints=["/plan web", "/secondkey help"],
         port=port,
     )

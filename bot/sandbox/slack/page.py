@@ -1,6 +1,5 @@
 """The routes behind the page that looks like a Slack channel."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -32,8 +31,8 @@ async def own_page_only(request: web.Request, handler: Handler) -> web.StreamRes
 
 
 class Page:
-    def __init__(self, workspace: Workspace, interactions: Interactions, hints: Sequence[str]) -> None:
-        self._workspace, self._interactions, self._hints = workspace, interactions, list(hints)
+    def __init__(self, workspace: Workspace, interactions: Interactions) -> None:
+        self._workspace, self._interactions = workspace, interactions
 
     def routes(self) -> list[web.AbstractRouteDef]:
         return [
@@ -60,7 +59,6 @@ class Page:
                 "bot": BOT_USER,
                 "channels": workspace.channels,
                 "commands": commands,
-                "hints": self._hints,
             }
         )
 
@@ -68,7 +66,7 @@ class Page:
         user = request.query.get("user", "")
         messages = [_shown(message) for message in self._workspace.history() if message.only_for in (None, user)]
         modal, home = self._workspace.modals.get(user), self._workspace.homes.get(user)
-        return web.json_response({"messages": messages, "modal": modal, "home": home})
+        return web.json_response({"messages": messages, "modal": modal, "home": home, "hints": self._workspace.hints})
 
     async def _file(self, request: web.Request) -> web.Response:
         try:

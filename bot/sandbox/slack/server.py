@@ -41,6 +41,7 @@ class Slack:
             groups={group: list(members) for group, members in (groups or {}).items()},
             channels=dict(channels),
             joined=set(channels),
+            hints=list(hints),
             commands=None if commands is None else dict(commands),
         )
         self._port = port
@@ -49,7 +50,7 @@ class Slack:
         self._courier = Courier(self._workspace)
         self._interactions = Interactions(self._workspace, self._courier)
         api = WebApi(self._workspace, self._traffic, scopes, self._courier.socket_url)
-        page = Page(self._workspace, self._interactions, hints)
+        page = Page(self._workspace, self._interactions)
         app = web.Application(middlewares=[own_page_only], client_max_size=2**30)
         app.add_routes([*api.routes(), *self._courier.routes(), *page.routes()])
         app.on_shutdown.append(lambda _: self._courier.drop_sockets())
@@ -110,6 +111,11 @@ class Slack:
     @property
     def joined(self) -> set[str]:
         return self._workspace.joined
+
+    @property
+    def hints(self) -> list[str]:
+        """The commands that the page suggests."""
+        return self._workspace.hints
 
     @property
     def calls(self) -> list[Call]:

@@ -94,6 +94,7 @@ class Workspace:
     joined: set[str]
     commands: dict[str, tuple[str, str]] | None
     url: str = ""
+    hints: list[str] = field(default_factory=list)
     messages: dict[str, Message] = field(default_factory=dict)
     modals: dict[str, Json] = field(default_factory=dict)
     homes: dict[str, Json] = field(default_factory=dict)

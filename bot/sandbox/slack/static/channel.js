@@ -1,6 +1,6 @@
 import { act, read, workspace } from "./api.js";
 import { blockRows } from "./blocks.js";
-import { notify, startComposer } from "./composer.js";
+import { drawHints, notify, startComposer } from "./composer.js";
 import { confirmed, showModal } from "./dialogs.js";
 import { byId, el, sync } from "./dom.js";
 import { avatar, counted, messageRow } from "./message.js";
@@ -140,6 +140,7 @@ async function poll() {
   // Nothing may move between a press and its release, or the click would be lost.
   if (user !== here.user || pressing) return;
   view = latest;
+  drawHints(view.hints);
   draw();
 }
 

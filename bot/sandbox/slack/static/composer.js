@@ -1,5 +1,5 @@
 import { workspace } from "./api.js";
-import { byId, el } from "./dom.js";
+import { byId, el, sync } from "./dom.js";
 import { avatar } from "./message.js";
 
 const typed = byId("typed");
@@ -47,9 +47,12 @@ function onKey(event) {
   event.preventDefault();
 }
 
+export function drawHints(hints) {
+  sync(byId("hints"), hints.map((hint) => [hint, () => el("button", { type: "button", onclick: () => fill(hint) }, hint)]));
+}
+
 export function startComposer(send) {
   Object.assign(typed, { oninput: suggest, onkeydown: onKey, onblur: () => (list.hidden = true) });
-  byId("hints").append(...workspace.hints.map((hint) => el("button", { type: "button", onclick: () => fill(hint) }, hint)));
   typed.disabled = byId("send").disabled = false;
   typed.focus();
   byId("composer").onsubmit = async (event) => {
