@@ -148,6 +148,6 @@ def test_a_command_lists_only_the_groups_that_it_needs(bot):
         bot.config["projects"][f"team-{number}"] = {"repo": "infra", "access": {"requesters": [team]}}
     bot.configure(bot.config)
     bot.start("serve")
-    bot.ask("/plan web", "Starting", user=APPROVER)
-    bot.ask("/plan team-1", "Starting", user="U0MEMBER1")
+    bot.ask("/plan web", "asked by", user=APPROVER)
+    bot.ask("/plan team-1", "asked by", user="U0MEMBER1")
     assert not [call for call in bot.slack.calls if call.error]

@@ -16,7 +16,7 @@ def test_a_rotation_delivered_three_times_runs_once_though_its_first_copy_was_lo
     lost = bot.slack.command(REQUESTER, "/rotate-pool prod workers")
     assert not lost.acked
     bot.start("serve")  # with no worker, the acknowledgement cannot have waited for the work
-    card = bot.next_card(lambda: bot.slack.deliver(lost.payload), "Starting")
+    card = bot.next_card(lambda: bot.slack.deliver(lost.payload), "asked by")
     event = bot.slack.open_home(REQUESTER)
     wait_until(lambda: bot.slack.home(REQUESTER), "the Home tab")
 

@@ -11,7 +11,7 @@ def test_links_marks_and_punctuation_change_no_command_s_meaning(bot):
     bot.configure(bot.config)
     bot.start("serve")
 
-    card = bot.ask('/Plan web.app target=a.b["ops@example.com & <co>"].', "Starting")
+    card = bot.ask('/Plan web.app target=a.b["ops@example.com & <co>"].', "asked by")
     assert bot.ledger.ticket(1).request.arguments["target"] == ['a.b["ops@example.com & <co>"]']
     assert "*Web.app*" in card.content
     for typed in (
