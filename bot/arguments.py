@@ -61,8 +61,8 @@ def read_arguments(text: str, syntax: Syntax) -> Arguments:
         if key in syntax.flags and (dashed or equals or not wanted):
             value = value if equals else "yes"
         elif key in syntax.options and (dashed or equals):
-            value = value if equals else next(words, "")
-            value = "" if value.startswith("--") else value
+            if not equals and (value := next(words, "")).startswith("--"):
+                value = ""
         elif (
             len(positionals) < len(syntax.positionals + syntax.optional) and not dashed and (positionals or not equals)
         ):  # a label selector has an `=` of its own
