@@ -6,10 +6,12 @@ import re
 import sqlite3
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from bot.approvals.course import Course
 from bot.approvals.gate import Gate, Refused
+from bot.approvals.rules import Policy
 from bot.arguments import read_arguments
 from bot.model import Command, Control, Problem
 from bot.slack.blocks import Block, mentions, prose, section
@@ -18,6 +20,7 @@ from bot.slack.groups import Groups
 from bot.slack.overview import Overview, usage
 from bot.slack.replies import Replies
 from bot.slack.view import View, Workspace
+from bot.typography import first_word, unformatted
 from bot.wording import code
 
 log = logging.getLogger(__name__)
@@ -36,11 +39,9 @@ class Desk:
         self._groups = groups
         self._replies = replies
         self._workspace = workspace
-        self._gate = Gate(course, groups.members)
+        self._gate = Gate(course, groups)
         self._overview = Overview(course, self._gate, commands, workspace)
-        # For a listener, which cannot wait for Slack. It only filters a list: the request is authorised afresh.
-        lately = Gate(course, groups.last_known)
-        self._choices = Choices(course, lambda user, target: lately.policy([target]).may_request(user))
+        self._choices = Choices(course, self._could_lately_request)
 
     def turn(self) -> float:
         # A crash between the two lines repeats a delivery, and the gate takes each one only once.
@@ -52,6 +53,11 @@ class Desk:
     def options(self, body: Body) -> list[Block]:
         command = self._commands[body["view"]["private_metadata"].split()[0]]
         return self._choices.options(command, body["user"]["id"], body["value"])
+
+    def _could_lately_request(self, user: str, target: str) -> bool:
+        """For a listener, which cannot wait for Slack. It only filters a list: the request is authorised afresh."""
+        policy = Policy.of(self._config, [target])
+        return replace(policy, roster=self._groups.last_known(policy.groups)).may_request(user)
 
     def _answer(self, body: Body) -> None:
         try:
@@ -80,10 +86,10 @@ class Desk:
             self._replies.whisper(body, [section("secondkey hit an error, and did nothing. Its log has the cause.")])
 
     def _command(self, body: Body) -> None:
-        user, slash, text = body["user_id"], body["command"], _as_typed(body.get("text", ""))
+        user, slash, text = body["user_id"], body["command"].lower(), _as_typed(body.get("text", ""))
         self._gate.admit(user)
-        verb, rest = [*text.split(maxsplit=1), "", ""][:2]
-        verb = verb.strip("`*").lower()
+        word, rest = first_word(text)
+        verb = word.lower()
         for command in self._commands.values():
             if command.listed and command.typed_as(self._config) == slash:
                 return self._submit_or_ask(command, text, user, body)
@@ -94,12 +100,15 @@ class Desk:
         return self._replies.whisper(body, self._overview.answer(verb, rest, user), aloud=verb in ("freeze", "thaw"))
 
     def _submit_or_ask(self, command: Command, text: str, user: str, body: Body) -> None:
-        if text.strip().lower() in ("help", "--help", "-h", "?"):
+        text = unformatted(text)
+        if text in ("?", "-h") or first_word(text.lower()) == ("help", ""):
             raise Problem(f"{command.description}.", [f"Usage: {code(usage(command, self._config))}"])
-        if text.strip() or not command.syntax.positionals or not self._choices.targets(command):
+        if text or not command.syntax.positionals or not self._choices.targets(command):
             self._submit(command, text, user, body)
         else:
-            self._replies.open_form(body, command_form(command, command.typed_as(self._config), body["channel_id"]))
+            self._gate.policy(self._choices.targets(command))  # lists the groups that filter the form's choices
+            form = command_form(command, command.typed_as(self._config), body["channel_id"], body["response_url"])
+            self._replies.open_form(body, form)
             self._choices.refresh(command, user)
 
     def _submit(self, command: Command, text: str, user: str, body: Body) -> None:
@@ -119,7 +128,7 @@ class Desk:
             case ["approve"]:
                 self._gate.turn_key(uid, user)
             case ["reject"]:
-                self._replies.open_form(body, reason_form(self._gate.check_may_reject(uid, user)))
+                self._replies.open_form(body, reason_form(self._gate.check_may_reject(uid, user), body["response_url"]))
             case ["control", control]:
                 self._gate.steer(uid, user, Control(control))
             case ["stop-blocker"]:
@@ -141,7 +150,7 @@ class Desk:
 
     def _form_sent(self, body: Body) -> None:
         user, view = body["user"]["id"], body["view"]
-        about, body["channel_id"] = view["private_metadata"].split()
+        about, body["channel_id"], body["response_url"] = [*view["private_metadata"].split(), ""][:3]
         if view["callback_id"] == "reject":
             self._gate.reject(about, user, filled_in(view) or "No reason given.")
         else:
@@ -150,6 +159,7 @@ class Desk:
 
 
 def _as_typed(text: str) -> str:
-    """Undo what Slack does to a command: links around dotted words, then entities."""
-    unlinked = re.sub(r"<(?![@#!])([^<>|]+)(?:\|([^<>]*))?>", lambda link: link[2] or link[1], text)
+    """Undo what Slack does to a command: links around dotted words and addresses, mentions, then entities."""
+    named = re.sub(r"<(?:([@#])|!subteam\^)\w+\|([^<>]+)>", r"\1\2", text)
+    unlinked = re.sub(r"<(?![@#!])(?:mailto:)?([^<>|]+)(?:\|([^<>]*))?>", lambda link: link[2] or link[1], named)
     return re.sub(r"&(amp|lt|gt);", lambda entity: html.unescape(entity[0]), unlinked)

@@ -7,15 +7,16 @@ from bot.approvals.course import Course
 from bot.approvals.tickets import Ticket
 from bot.model import Command
 from bot.slack.blocks import Block, mention, plain, prose, section
+from bot.typography import unformatted, with_hyphens
 from bot.wording import code, listing, shorten
 
 _MOST_OPTIONS = 100
 _LONGEST_VALUE = 150
 
 
-def reason_form(ticket: Ticket) -> Block:
+def reason_form(ticket: Ticket, response_url: str) -> Block:
     field = {"type": "plain_text_input", "action_id": "text", "multiline": True, "max_length": 500}
-    return _modal("reject", ticket.uid, ticket.channel, "Reject this change", "Reject") | {
+    return _modal("reject", f"{ticket.uid} {ticket.channel} {response_url}", "Reject this change", "Reject") | {
         "blocks": [
             section(f"{mention(ticket.requester)} will be told why {prose(code(ticket.request.subject))} must wait."),
             {"type": "input", "block_id": "text", "label": plain("Reason"), "element": field},
@@ -23,7 +24,7 @@ def reason_form(ticket: Ticket) -> Block:
     }
 
 
-def command_form(command: Command, typed_as: str, channel: str) -> Block:
+def command_form(command: Command, typed_as: str, channel: str, response_url: str) -> Block:
     syntax = command.syntax
     select = {"type": "external_select", "action_id": "choice", "min_query_length": 0, "placeholder": plain("Search")}
     label = listing(syntax.positionals).capitalize()
@@ -44,14 +45,15 @@ def command_form(command: Command, typed_as: str, channel: str) -> Block:
                 "element": field,
             }
         )
-    return _modal("command", command.name, channel, typed_as, "Preview") | {"blocks": blocks}
+    return _modal("command", f"{command.name} {channel} {response_url}", typed_as, "Preview") | {"blocks": blocks}
 
 
-def _modal(kind: str, about: str, channel: str, title: str, submit: str) -> Block:
+def _modal(kind: str, origin: str, title: str, submit: str) -> Block:
+    """A submission comes with no channel or `response_url`, so `origin` carries those of whatever opened the form."""
     return {
         "type": "modal",
         "callback_id": kind,
-        "private_metadata": f"{about} {channel}",
+        "private_metadata": origin,
         "title": plain(shorten(title, 24)),
         "submit": plain(submit),
         "close": plain("Cancel"),
@@ -88,7 +90,8 @@ class Choices:
             if self._may_request(user, target)
             for item in self._items(command, target)
         ]
-        words = query.lower().split()
+        query = with_hyphens(unformatted(query[: _LONGEST_VALUE + 1]))
+        words = [word.rstrip(".") for word in query.lower().split()]
         found = [item for item in items if all(word in item.lower() for word in words)][: _MOST_OPTIONS - 1]
         if not found and len(words) >= len(command.syntax.positionals):
             found = [" ".join(query.split())]  # a selector, or something newer than the list
