@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
+from bot.clouds.versions import version_numbers
 from bot.model import Problem
 from bot.wording import code, listing, names
 
@@ -17,7 +18,7 @@ _COPIED = (
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
 _EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
-_LAST_WITH_AL2 = (1, 32)
+_LAST_WITH_AL2 = [1, 32]
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def _refuse_impossible(group: Mapping[str, Any], around: Surroundings, changes: 
             f"Nothing was changed. Use {code('version=' + around.cluster_version)}, or upgrade the cluster first."
         )
     image = group.get("amiType", "CUSTOM")
-    if image.startswith("AL2_") and tuple(map(int, around.cluster_version.split("."))) > _LAST_WITH_AL2:
+    if image.startswith("AL2_") and version_numbers(around.cluster_version) > _LAST_WITH_AL2:
         raise Problem(
             f"A copy of {code(group['nodegroupName'])} would run the cluster's version, {around.cluster_version}, for "
             "which EKS has no Amazon Linux 2 image. Nothing was changed. Create a node group on another image, "

@@ -1,6 +1,5 @@
 """From a node pool as GKE describes it to the one that creates its twin. No calls."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -10,6 +9,7 @@ from typing import Any
 from google.cloud.container_v1 import NodePool
 
 from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
+from bot.clouds.versions import version_numbers
 from bot.model import Problem
 from bot.wording import code, count, names
 
@@ -101,18 +101,15 @@ def _change(config: Any, changes: Changes) -> dict[str, str | None]:
     return labels
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
-
-
 def _version(current: str, asked: str | None, around: Surroundings) -> str:
     """An exact version, since GKE reads none as the control plane's and an alias as whatever is newest that day."""
-    usable = sorted((v for v in around.versions if _numbers(v) <= _numbers(around.cluster_version)), key=_numbers)
+    newest = version_numbers(around.cluster_version)
+    usable = sorted((version for version in around.versions if version_numbers(version) <= newest), key=version_numbers)
     if asked is None:
-        newer = [version for version in usable if _numbers(version) >= _numbers(current)]
+        newer = [version for version in usable if version_numbers(version) >= version_numbers(current)]
         return newer[0] if newer else around.cluster_version
-    wanted = _numbers(asked)
-    matching = [version for version in usable if _numbers(version)[: len(wanted)] == wanted]
+    wanted = version_numbers(asked)
+    matching = [version for version in usable if version_numbers(version)[: len(wanted)] == wanted]
     if not matching:
         raise Problem(
             f"GKE offers no node version {code(asked)} for a control plane at {code(around.cluster_version)}. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bot.clouds.versions import version_numbers
 from bot.terraform.findings.finding import Finding, findings_for
 from bot.terraform.lines import value_text
 from bot.terraform.reading.changes import Action, Change
@@ -26,15 +27,10 @@ def _judge(change: Change) -> str | None:
     if change.action is not Action.UPDATE or not change.differs(asked) or not change.after.get(asked):
         return None
     old, new = change.before.get(running) or change.before.get(asked), change.after[asked]
-    if asked != running and _numbers(new) and _numbers(old)[: len(_numbers(new))] >= _numbers(new):
+    if asked != running and (wanted := version_numbers(new)) and version_numbers(old)[: len(wanted)] >= wanted:
         return None  # GKE has upgraded itself already, and the code is catching up
     before, after = (code(value_text(version).strip('"')) for version in (old, new))
     return (
         f"The control plane of {{it}} goes from {before} to {after}, and that cannot be undone. "
         "Check first for removed APIs, and that your add-ons and nodes support it."
     )
-
-
-def _numbers(version: object) -> list[int]:
-    parts = version.replace("-gke", "").split(".") if isinstance(version, str) else []
-    return [int(part) for part in parts if part.isdecimal()]
