@@ -8,7 +8,7 @@ from typing import Any
 from botocore.config import Config as ClientSettings
 
 from bot.clouds.credentials import aws_session
-from bot.clouds.eks_copy import POOL_LABEL, Surroundings, copy_node_group
+from bot.clouds.eks_copy import POOL_LABEL, Surroundings, copy_node_group, node_labels
 from bot.clouds.failures import Missing, asking_aws
 from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, Shape, State
 from bot.config import AwsAccount, EksCluster
@@ -22,6 +22,7 @@ _SETTINGS = ClientSettings(connect_timeout=5, read_timeout=30, retries={"mode": 
 class Eks:
     label = POOL_LABEL
     longest_name = 63
+    node_labels = staticmethod(node_labels)
 
     def __init__(self, account: AwsAccount, cluster: EksCluster) -> None:
         self._name = cluster.name
@@ -68,11 +69,14 @@ class Eks:
             trouble=tuple(f"{i['code']}: {i.get('message', '')}" for i in group.get("health", {}).get("issues", ())),
         )
 
-    def shape(self, machine_type: str) -> Shape:
+    def shape(self, machine_type: str, zone: str = "") -> Shape:
         with asking_aws(f"describe the instance type {code(machine_type)}"):
             [found] = self._client("ec2").describe_instance_types(InstanceTypes=[machine_type])["InstanceTypes"]
         architectures = tuple(found["ProcessorInfo"]["SupportedArchitectures"])
-        return Shape(found["VCpuInfo"]["DefaultVCpus"], found["MemoryInfo"]["SizeInMiB"], architectures)
+        cores, network = found["VCpuInfo"]["DefaultVCpus"], found["NetworkInfo"]
+        # Each pod takes one of an interface's secondary addresses, but for two that use the host's. EKS caps the sum.
+        pods = network["MaximumNetworkInterfaces"] * (network["Ipv4AddressesPerInterface"] - 1) + 2
+        return Shape(cores, found["MemoryInfo"]["SizeInMiB"], architectures, min(pods, 250 if cores > 30 else 110))
 
     def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         group = self._group(original)

@@ -18,6 +18,7 @@ _COPIED = (
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
 _EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
+_CAPACITY = {True: "SPOT", False: "ON_DEMAND"}
 _LAST_WITH_AL2 = [1, 32]
 
 
@@ -51,7 +52,7 @@ def copy_node_group(group: Mapping[str, Any], around: Surroundings, name: str, c
     if changes.disk:
         request["diskSize"] = changes.disk
     if changes.spot is not None:
-        request["capacityType"] = "SPOT" if changes.spot else "ON_DEMAND"
+        request["capacityType"] = _CAPACITY[changes.spot]
 
     limits = {key: value for key, value in group["scalingConfig"].items() if key != "desiredSize"}
     fingerprint = sha256(json.dumps(request | {"scalingConfig": limits}, sort_keys=True).encode()).hexdigest()
@@ -59,18 +60,19 @@ def copy_node_group(group: Mapping[str, Any], around: Surroundings, name: str, c
     if tags := marks_for_copy(group.get("tags", {}), reserved="aws:"):
         request["tags"] = tags
 
-    labels = {POOL_LABEL: name, "eks.amazonaws.com/capacityType": request.get("capacityType", "ON_DEMAND")}
-    if changes.type:
-        labels["node.kubernetes.io/instance-type"] = labels["beta.kubernetes.io/instance-type"] = changes.type
     return Blueprint(
         name=name,
         size=group["scalingConfig"]["desiredSize"],
         diff=tuple(differences(_compared(group, request))),
         cautions=tuple(_cautions(group, around, request, changes)),
-        node_labels=labels,
+        node_labels={POOL_LABEL: name} | node_labels(changes),
         fingerprint=fingerprint,
         request=request,
     )
+
+
+def node_labels(changes: Changes) -> dict[str, str | None]:
+    return {} if changes.spot is None else {"eks.amazonaws.com/capacityType": _CAPACITY[changes.spot]}
 
 
 def _drop(request: dict[str, Any], *keys: str) -> None:

@@ -14,7 +14,8 @@ from google.oauth2.credentials import Credentials
 
 from bot.clouds.credentials import google_credentials
 from bot.clouds.failures import Missing, asking_google
-from bot.clouds.gke_copy import POOL_LABEL, Surroundings, copy_node_pool
+from bot.clouds.gke_copy import Surroundings, copy_node_pool
+from bot.clouds.gke_nodes import POOL_LABEL, is_arm, node_labels
 from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, Shape, State
 from bot.config import GcpAccount, GkeCluster
 from bot.model import Problem
@@ -32,6 +33,7 @@ _TIMEOUT = 30
 class Gke:
     label = POOL_LABEL
     longest_name = 40
+    node_labels = staticmethod(node_labels)
 
     def __init__(self, account: GcpAccount, cluster: GkeCluster) -> None:
         self._name, self._project = cluster.name, account.project
@@ -79,10 +81,10 @@ class Gke:
             trouble=tuple(filter(None, dict.fromkeys([pool.status_message, *(c.message for c in pool.conditions)]))),
         )
 
-    def shape(self, machine_type: str) -> Shape:
-        path = f"/compute/v1/projects/{self._project}/zones/{self._cluster.locations[0]}/machineTypes/{machine_type}"
+    def shape(self, machine_type: str, zone: str) -> Shape:
+        path = f"/compute/v1/projects/{self._project}/zones/{zone}/machineTypes/{machine_type}"
         found = self._ask_compute(path, f"describe the machine type {code(machine_type)}")
-        return Shape(found["guestCpus"], found["memoryMb"])
+        return Shape(found["guestCpus"], found["memoryMb"], ("arm64" if is_arm(machine_type) else "x86_64",))
 
     def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         if self._cluster.autopilot.enabled:

@@ -8,12 +8,11 @@ from typing import Any
 
 from google.cloud.container_v1 import NodePool
 
+from bot.clouds.gke_nodes import POOL_LABEL, is_arm, node_labels
 from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
 from bot.clouds.versions import version_numbers
 from bot.model import Problem
 from bot.wording import code, count, names
-
-POOL_LABEL = "cloud.google.com/gke-nodepool"
 
 # Everything else is copied, so that a setting nobody here thought of still arrives.
 _NOT_INPUT = (
@@ -22,7 +21,6 @@ _NOT_INPUT = (
     *("network_config.pod_ipv4_range_utilization", "network_config.network_tier_config"),
     *("network_config.create_pod_range", "network_config.pod_ipv4_cidr_block"),
 )
-_ARM_FAMILIES = ("t2a", "c4a", "n4a", "a4x")
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
             (getattr(new, part) if part else new).ClearField(field)
     _drop_what_gke_adds(new.config)
     new.version = _version(old.version, changes.version, around)
-    labels = {POOL_LABEL: name} | _change(new.config, changes)
+    _change(new.config, changes)
 
     fingerprint = sha256(new.SerializeToString(deterministic=True)).hexdigest()
     new.name = name
@@ -64,7 +62,7 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
         size=size,
         diff=tuple(differences(compared)),
         cautions=tuple(_cautions(old, new, around, changes, size)),
-        node_labels=labels,
+        node_labels={POOL_LABEL: name} | node_labels(changes),
         fingerprint=fingerprint,
         request=NodePool.wrap(new),
     )
@@ -77,28 +75,21 @@ def _drop_what_gke_adds(config: Any) -> None:
         config.taints.remove(taint)
 
 
-def _change(config: Any, changes: Changes) -> dict[str, str | None]:
-    """Returns how the nodes' labels change with it."""
-    labels: dict[str, str | None] = {}
+def _change(config: Any, changes: Changes) -> None:
     if changes.type:
-        if changes.type.startswith(_ARM_FAMILIES) != config.machine_type.startswith(_ARM_FAMILIES):
+        if is_arm(changes.type) != is_arm(config.machine_type):
             raise Problem(
                 f"{code(changes.type)} and {code(config.machine_type)} have different processor architectures, and "
                 "I cannot tell whether your images run on both. Nothing was changed. "
                 "Create the new pool yourself and move to it with `to=`."
             )
         config.machine_type = changes.type
-        labels["node.kubernetes.io/instance-type"] = labels["beta.kubernetes.io/instance-type"] = changes.type
-        labels["cloud.google.com/machine-family"] = changes.type.partition("-")[0]
     if changes.disk:
         config.disk_size_gb = changes.disk
         if config.HasField("boot_disk"):
             config.boot_disk.size_gb = changes.disk
     if changes.spot is not None:
         config.spot, config.preemptible = changes.spot, False
-        labels["cloud.google.com/gke-spot"] = "true" if changes.spot else None
-        labels["cloud.google.com/gke-preemptible"] = None
-    return labels
 
 
 def _version(current: str, asked: str | None, around: Surroundings) -> str:

@@ -70,7 +70,9 @@ class Shape:
 
     cores: int
     memory_mib: int
-    architectures: tuple[str, ...] = ()
+    architectures: tuple[str, ...]
+    pods: int | None = None
+    """How many the cloud lets it run by default, where that depends on the type."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,10 @@ class Pools(Protocol):
     def get(self, name: str) -> Pool | None:
         """None only where the cloud says that the cluster has no such pool."""
 
-    def shape(self, machine_type: str) -> Shape: ...
+    def shape(self, machine_type: str, zone: str) -> Shape: ...
+
+    def node_labels(self, changes: Changes) -> Mapping[str, str | None]:
+        """How the labels of the cloud's own change with these settings. None removes one."""
 
     def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         """Changes nothing. The copy has the original's live size, and its marks but for those that name an owner."""

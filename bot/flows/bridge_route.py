@@ -146,6 +146,7 @@ class Router:
         site, seen = self._site, self._seen
         old = change.old or next((other.old for other in self._changes if other.old and not other.new), None)
         labels: dict[str, str | None] = {site.pools.label: new.name or "(known after apply)"}
+        labels |= site.pools.node_labels(Changes(type=new.machine_type, spot=new.spot))
         if new.labels is not None:
             labels |= dict.fromkeys((old and old.labels) or ()) | new.labels
         taints = None if old and old.taints == new.taints else new.taints

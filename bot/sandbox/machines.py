@@ -16,6 +16,7 @@ from bot.sandbox.kube.manifests import Manifest, node
 Phase = Literal["creating", "failed", "running", "resizing", "deleting", "gone"]
 
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
+_ARM = re.compile(r"t2a-|c4a-|[a-z]+\dg")
 _CORES = {"micro": 1, "small": 1, "medium": 2, "large": 2, "xlarge": 4, "2xlarge": 8, "4xlarge": 16}
 
 
@@ -36,6 +37,8 @@ class Group:
     taints: Iterable[Mapping[str, str]]
     """As both clouds spell them."""
     size: int
+    pods: int
+    """How many each node takes."""
     failure: str = ""
     phase: Phase = "creating"
     since: float = field(default_factory=time.monotonic)
@@ -80,9 +83,10 @@ class Fleet:
         labels: Mapping[str, str],
         taints: Iterable[Mapping[str, str]],
         size: int,
+        pods: int = 110,
     ) -> Group:
         failure = f"There is not enough {kind} capacity in {zones[0]}" if kind in self.out_of_stock else ""
-        self._groups.append(group := Group(prefix, kind, zones, labels, taints, size, failure))
+        self._groups.append(group := Group(prefix, kind, zones, labels, taints, size, pods, failure))
         return group
 
     def _run(self) -> None:
@@ -116,7 +120,10 @@ class Fleet:
         cores = cores_of(group.kind)
         own = {
             "node.kubernetes.io/instance-type": group.kind,
+            "kubernetes.io/arch": "arm64" if _ARM.match(group.kind) else "amd64",
             "topology.kubernetes.io/zone": group.zones[place % len(group.zones)],
         }
         taints = [{**taint, "effect": _EFFECTS[taint["effect"]]} for taint in group.taints]
-        return node(name, own | dict(group.labels), cpu=str(cores), memory=f"{4 * cores}Gi", taints=taints, ready=ready)
+        made = node(name, own | dict(group.labels), cpu=str(cores), memory=f"{4 * cores}Gi", taints=taints, ready=ready)
+        made["status"]["allocatable"]["pods"] = str(group.pods)
+        return made

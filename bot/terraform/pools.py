@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass
 from typing import Any
 
+from bot.clouds.gke_nodes import ARM_TAINT, is_arm
 from bot.config import AwsAccount, Config, GcpAccount
 from bot.terraform.reading.changes import Action, Change
 from bot.terraform.reading.plan import Plan
@@ -85,6 +86,14 @@ class PoolSide:
         return self._text("instance_types", 0) or self._text("node_config", "machine_type")
 
     @property
+    def spot(self) -> bool | None:
+        """None also for a third kind of machine, such as a preemptible one."""
+        if self.type == EKS:
+            return {"SPOT": True, "ON_DEMAND": False}.get(self._text("capacity_type"))
+        spot, preemptible = (at(self.values, "node_config", name) for name in ("spot", "preemptible"))
+        return spot if isinstance(spot, bool) and not preemptible else None
+
+    @property
     def labels(self) -> dict[str, str] | None:
         found = at(self.values, "labels") if self.type == EKS else at(self.values, "node_config", "labels")
         found = {} if found is None else found
@@ -95,10 +104,12 @@ class PoolSide:
         found = (at(self.values, "taint") if self.type == EKS else at(self.values, "node_config", "taint")) or []
         if not isinstance(found, list) or not all(isinstance(at(taint, "key"), str) for taint in found):
             return None
-        return [
+        declared = [
             {"key": t["key"], "value": str(t.get("value") or ""), "effect": _EFFECTS.get(t["effect"], "NoSchedule")}
             for t in found
         ]
+        waived = self._text("node_config", "taint_config", "architecture_taint_behavior") == "NONE"
+        return [*declared, ARM_TAINT] if self.type == GKE and is_arm(self.machine_type) and not waived else declared
 
     @property
     def zones(self) -> int | None:

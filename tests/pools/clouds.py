@@ -1,5 +1,7 @@
 """Both clouds behind one set of verbs, as someone with a console would use them."""
 
+from typing import ClassVar
+
 from google.cloud.container_v1 import ClusterManagerClient
 from google.oauth2.credentials import Credentials
 
@@ -54,6 +56,7 @@ class EksCloud(Cloud):
     label = "eks.amazonaws.com/nodegroup"
     small, usual, other = "t3.small", "m5.large", "m6i.large"
     create, delete, describe = "eks:CreateNodegroup", "eks:DeleteNodegroup", "eks:DescribeNodegroup"
+    not_spot: ClassVar = {"eks.amazonaws.com/capacityType": "ON_DEMAND"}
 
     def __init__(self, server, fleet):
         super().__init__(server, fleet)
@@ -88,6 +91,7 @@ class GkeCloud(Cloud):
     small, usual, other = "e2-standard-1", "e2-standard-2", "n2-standard-2"
     create = delete = "container.clusters.update"
     describe = "container.clusters.get"
+    not_spot: ClassVar = {"cloud.google.com/gke-provisioning": "standard"}
 
     def __init__(self, server, fleet, location="us-central1-a"):
         super().__init__(server, fleet)

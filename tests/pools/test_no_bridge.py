@@ -137,11 +137,39 @@ def test_a_new_pool_whose_region_the_plan_does_not_show_succeeds_the_old_one(eks
     assert "Create `workers-bridge`" in card.steps[0] and "Wait until the nodes of `next` are Ready" in card.steps
 
 
+def replacement(cloud, **after):
+    """A plan's row that replaces `workers` with a pool of three."""
+    if cloud.entry["provider"] == "eks":
+        kind, before = "aws_eks_node_group", GROUP | {"scaling_config": [{"desired_size": 3, "max_size": 6}]}
+    else:
+        kind = "google_container_node_pool"
+        before = {"id": f"{cloud.path}/nodePools/workers", "name": "workers", "initial_node_count": 3}
+    made = row(kind, ["delete", "create"], before)
+    made["change"]["after"] = before | after
+    return made
+
+
+def test_an_eks_plan_is_blocked_if_its_new_machines_lack_the_labels_that_pods_select(eks, job_in):
+    eks.add_pool("workers", size=1)
+    eks.cluster.run(deployment("web", 1, nodeSelector=eks.not_spot | {"kubernetes.io/arch": "amd64"}))
+    changes = [{"capacity_type": "SPOT"}, {"instance_types": ["m6g.large"]}, {"instance_types": ["m6i.large"]}]
+    assert [bool(card_of([replacement(eks, **c)], job_in(eks)).blocked) for c in changes] == [True, True, False]
+
+
+def test_a_gke_plan_is_blocked_by_the_labels_and_taints_that_gke_itself_would_add(gke, job_in):
+    gke.add_pool("workers", size=1)
+    gke.cluster.run(deployment("web", 1, nodeSelector=gke.not_spot))
+    arm = {"machine_type": "t2a-standard-2"}
+    configs = [{"spot": True}, arm, arm | {"taint_config": [{"architecture_taint_behavior": "NONE"}]}, {"spot": False}]
+    cards = [card_of([replacement(gke, node_config=[config])], job_in(gke)) for config in configs]
+    assert [bool(card.blocked) for card in cards] == [True, True, False, False]
+    assert "does not tolerate kubernetes.io/arch" in text_of(cards[1])
+
+
 def test_a_bridges_keys_outlast_passing_jobs_but_not_a_new_loss(eks, job_in):
     eks.add_pool("workers")
     eks.cluster.run(deployment("web", 1), report := batch_job("report"))
-    group = GROUP | {"scaling_config": [{"desired_size": 3, "max_size": 6}]}
-    rows = [row("aws_eks_node_group", ["delete", "create"], group)]
+    rows = [replacement(eks)]
     approved = card_of(rows, job_in(eks))
     job = job_in(eks)
     assert not COMMAND.still_current(request_for("web"), approved, job)

@@ -8,6 +8,7 @@ from bot.model import Problem
 from bot.sandbox.kube.manifests import bare_pod, batch_job, deployment, node, path_of
 from commands.rotate_pool import COMMAND
 from tests.localjob import text_of
+from tests.pools.clouds import GkeCloud
 
 pytestmark = pytest.mark.xdist_group("pools")
 
@@ -97,6 +98,29 @@ def test_smaller_machines_make_a_larger_pool_up_to_its_limit(gke, job_in):
     assert not card.blocked
     gke.pools["workers"].settings["autoscaling"]["maxNodeCount"] = 3
     assert "would not fit" in job_in(gke).preview(COMMAND, f"prod workers type={gke.small}").blocked
+
+
+def test_a_type_with_fewer_addresses_makes_a_larger_pool_unless_they_set_no_limit(eks, job_in):
+    eks.add_pool("workers", size=1)
+    eks.cluster.run(deployment("many", 12, cpu="10m"))
+    assert "The pods need 2 nodes" in text_of(job_in(eks).preview(COMMAND, "prod workers type=t3.small"))  # 11 each
+    with_prefixes = {"status": {"allocatable": {"pods": "110"}}}
+    eks.cluster.admin.send("PATCH", path_of(node(eks.nodes("workers")[0])) + "/status", with_prefixes)
+    assert job_in(eks).preview(COMMAND, "prod workers type=t3.small").payload["copy"]["size"] == 1
+
+
+def test_pods_that_shun_spot_machines_block_a_move_to_them(cloud, job_in):
+    cloud.add_pool("workers", size=1)
+    cloud.cluster.run(deployment("steady", 1, nodeSelector=cloud.not_spot))
+    assert "can run on no remaining node" in job_in(cloud).preview(COMMAND, "prod workers spot=yes").blocked
+    assert not job_in(cloud).preview(COMMAND, "prod workers spot=no").blocked
+
+
+def test_a_machine_type_is_looked_up_in_the_pools_own_zone(google, fleet, job_in):
+    gke = GkeCloud(google, fleet, "us-central1")
+    google.bare_zones.add("us-central1-a")
+    gke.add_pool("workers", size=1, locations=["us-central1-c"])
+    assert not job_in(gke).preview(COMMAND, f"prod workers type={gke.other}").blocked
 
 
 def test_nodes_without_the_pools_label_never_read_as_an_empty_pool(eks, job_in):

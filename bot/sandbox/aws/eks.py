@@ -24,6 +24,7 @@ ACCOUNT = "123456789012"
 VERSION = "1.34"
 _REGION = OFFLINE["AWS_REGION"]
 _PAGE = 2
+_PODS = {"micro": 4, "small": 11, "medium": 17, "large": 29, "xlarge": 58, "2xlarge": 58}  # an address for each
 
 
 def _refuse(status: int, kind: str, message: str) -> NoReturn:
@@ -110,13 +111,15 @@ class EksCluster:
         settings |= {} if "InstanceType" in data else {"instanceTypes": ["t3.medium"]}
         settings |= asked | ({"launchTemplate": template} if template else {"diskSize": asked.get("diskSize", 20)})
         labels = {"eks.amazonaws.com/nodegroup": name, "eks.amazonaws.com/capacityType": settings["capacityType"]}
+        kind = data.get("InstanceType") or settings["instanceTypes"][0]
         machines = self.fleet.launch(
             prefix=f"ip-10-0-{uid.int % 250}",
-            kind=data.get("InstanceType") or settings["instanceTypes"][0],
+            kind=kind,
             zones=[_REGION + letter for letter, _ in zip("abcdef", asked["subnets"], strict=False)],
             labels=labels | asked.get("labels", {}),
             taints=asked.get("taints", ()),
             size=settings["scalingConfig"]["desiredSize"],
+            pods=_PODS.get(kind.partition(".")[2], 110),
         )
         self._groups[name] = NodeGroup(settings, machines)
         return self._groups[name]

@@ -95,14 +95,16 @@ class GkeCluster:
         self._check(asked)
         name, zones, suffix = asked["name"], asked.get("locations") or self.zones, token_hex(4)
         config = _NODE_DEFAULTS | asked.get("config", {})
+        market = "spot" if config.get("spot") else "preemptible" if config.get("preemptible") else "standard"
         model = {"goog-gke-node-pool-provisioning-model": "spot" if config.get("spot") else "on-demand"}
         config["resourceLabels"] = config.get("resourceLabels", {}) | model
-        labels = {"cloud.google.com/gke-nodepool": name} | config.get("labels", {})
+        labels = {"cloud.google.com/gke-nodepool": name, "cloud.google.com/gke-provisioning": market}
+        labels |= {} if market == "standard" else {f"cloud.google.com/gke-{market}": "true"}
         machines = self.fleet.launch(
             prefix=f"gke-{self.name}-{name[:16]}-{suffix}",
             kind=config["machineType"],
             zones=zones,
-            labels=labels | ({"cloud.google.com/gke-spot": "true"} if config.get("spot") else {}),
+            labels=labels | config.get("labels", {}),
             taints=config.get("taints", ()),
             size=asked.get("initialNodeCount", 0) * len(zones),
         )

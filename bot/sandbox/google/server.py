@@ -30,6 +30,8 @@ class Google:
         self.clusters: dict[str, GkeCluster] = {}
         self.instance_groups: dict[str, InstanceGroup] = {}
         self.compute = Compute(self.instance_groups)
+        self.bare_zones: set[str] = set()
+        """Those that offer none of the machine types."""
         self.tokens = {OFFLINE["GOOGLE_OAUTH_ACCESS_TOKEN"]}
         """The access tokens that clusters accept."""
 
@@ -69,3 +71,5 @@ class Google:
         permission = request.endpoint.partition(":")[0].format(**request.view_args or {}).replace("_", ".")
         if status := self.door.admit(permission):
             refuse(status, f'The call that needs "{permission}" was refused.')
+        if permission == "compute.machineTypes.get" and (request.view_args or {})["zone"] in self.bare_zones:
+            refuse(404, f"The resource '{request.path}' was not found")
