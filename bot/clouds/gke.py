@@ -75,7 +75,7 @@ class Gke:
             name=name,
             path=f"{self._path}/nodePools/{name}",
             state="deleting" if name in self._deleting else _STATES.get(pool.status.name, "broken"),
-            size=self._size(pool),
+            size=sum(self._sizes(pool)),
             most=limits.total_max_node_count or limits.max_node_count * self._zones(pool) if limits.enabled else None,
             marks=dict(pool.config.resource_labels),
             trouble=tuple(filter(None, dict.fromkeys([pool.status_message, *(c.message for c in pool.conditions)]))),
@@ -92,7 +92,13 @@ class Gke:
         pool = self._pool(original)
         with asking_google("list the node versions on offer"):
             offered = self._gke.get_server_config(name=self._location, timeout=_TIMEOUT).valid_node_versions
-        around = Surroundings(self._size(pool), self._zones(pool), self._cluster.current_master_version, list(offered))
+        around = Surroundings(
+            size=sum(self._sizes(pool)),
+            zones=self._zones(pool),
+            cluster_version=self._cluster.current_master_version,
+            versions=list(offered),
+            taints_gpus=any(not other.config.accelerators for other in self._cluster.node_pools),
+        )
         return copy_node_pool(pool, around, name, changes)
 
     def create(self, blueprint: Blueprint, size: int, marks: Mapping[str, str]) -> None:
@@ -103,7 +109,10 @@ class Gke:
         self._started[blueprint.name] = started.name
 
     def resize(self, name: str, size: int) -> None:
-        request = {"name": f"{self._path}/nodePools/{name}", "node_count": ceil(size / self._zones(self._pool(name)))}
+        # The count is set in every zone, and one that the autoscaler has filled further must not lose nodes.
+        pool = self._pool(name)
+        per_zone = max([ceil(size / self._zones(pool)), *self._sizes(pool)])
+        request = {"name": f"{self._path}/nodePools/{name}", "node_count": per_zone}
         with asking_google(f"grow the node pool {code(name)}"):
             self._started[name] = self._gke.set_node_pool_size(request, timeout=_TIMEOUT).name
 
@@ -133,9 +142,9 @@ class Gke:
     def _zones(self, pool: NodePool) -> int:
         return len(pool.locations or self._cluster.locations) or 1
 
-    def _size(self, pool: NodePool) -> int:
-        """`initial_node_count` is history. Only the instance groups know the size now."""
-        return sum(self._instance_group(url).get("targetSize", 0) for url in pool.instance_group_urls)
+    def _sizes(self, pool: NodePool) -> list[int]:
+        """By zone. `initial_node_count` is history: only the instance groups know the size now."""
+        return [self._instance_group(url).get("targetSize", 0) for url in pool.instance_group_urls]
 
     def _instance_group(self, url: str) -> Any:
         try:

@@ -20,7 +20,9 @@ _NOT_INPUT = (
     *("update_info", "etag", "kubelet_cert_info", "config.effective_cgroup_mode", "management.upgrade_options"),
     *("network_config.pod_ipv4_range_utilization", "network_config.network_tier_config"),
     *("network_config.create_pod_range", "network_config.pod_ipv4_cidr_block"),
+    *(f"maintenance_policy.exclusion_until_end_of_support.{moment}" for moment in ("start_time", "end_time")),
 )
+_SANDBOX, _GPU = "sandbox.gke.io/runtime", "nvidia.com/gpu"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Surroundings:
     cluster_version: str
     versions: Sequence[str]
     """The node versions on offer."""
+    taints_gpus: bool
+    """GKE does, where the cluster has a pool without them."""
 
 
 def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes: Changes) -> Blueprint:
@@ -42,10 +46,8 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
     new = type(old)()
     new.CopyFrom(old)
     for path in (*_NOT_INPUT, "name", "initial_node_count", "config.resource_labels"):
-        part, _, field = path.rpartition(".")
-        if not part or new.HasField(part):
-            (getattr(new, part) if part else new).ClearField(field)
-    _drop_what_gke_adds(new.config)
+        _clear(new, *path.split("."))
+    _drop_what_gke_adds(new.config, around)
     new.version = _version(old.version, changes.version, around)
     _change(new.config, changes)
 
@@ -68,10 +70,18 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
     )
 
 
-def _drop_what_gke_adds(config: Any) -> None:
-    """GKE labels and taints sandboxed nodes itself, and refuses a request that does."""
-    config.labels.pop("sandbox.gke.io/runtime", None)
-    for taint in [taint for taint in config.taints if taint.key == "sandbox.gke.io/runtime"]:
+def _clear(message: Any, field: str, *within: str) -> None:
+    if not within:
+        message.ClearField(field)
+    elif message.HasField(field):  # or else reaching into it would create it
+        _clear(getattr(message, field), *within)
+
+
+def _drop_what_gke_adds(config: Any, around: Surroundings) -> None:
+    """GKE marks sandboxed nodes and those with GPUs itself, and refuses a request that does."""
+    config.labels.pop(_SANDBOX, None)
+    added = {_SANDBOX, _GPU} if config.accelerators and around.taints_gpus else {_SANDBOX}
+    for taint in [taint for taint in config.taints if taint.key in added]:
         config.taints.remove(taint)
 
 

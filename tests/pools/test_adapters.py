@@ -183,10 +183,38 @@ def test_a_gke_copy_keeps_every_setting_and_counts_per_zone(google, fleet):
     assert "6 nodes where the original has 5" in blueprint.cautions[0]
 
 
-def test_a_gke_copy_leaves_out_the_notice_of_a_coming_upgrade(gke):
+def test_a_gke_copy_leaves_out_the_dates_of_upgrades(gke):
     gke.add_pool("old")
+    exclusion = {"enabled": True, "startTime": "2026-01-01T00:00:00Z", "endTime": "2027-06-01T00:00:00Z"}
+    gke.pools["old"].settings["maintenancePolicy"] = {"exclusionUntilEndOfSupport": exclusion}
     gke.pools["old"].settings["management"]["upgradeOptions"] = {"autoUpgradeStartTime": "2027-01-01T00:00:00Z"}
-    assert copy(gke)[2]["management"] == {"autoRepair": True, "autoUpgrade": True}
+    _, _, new = copy(gke)
+    assert new["management"] == {"autoRepair": True, "autoUpgrade": True}
+    assert new["maintenancePolicy"] == {"exclusionUntilEndOfSupport": {"enabled": True}}
+
+
+@pytest.mark.parametrize("tainted_by", ["gke", "its owner"])
+def test_a_gke_copy_of_a_gpu_pool_has_the_gpu_taint_once(gke, tainted_by):
+    taint = {"key": "nvidia.com/gpu", "value": "present", "effect": "NO_SCHEDULE"}
+    config = {"accelerators": [{"accelerator_count": 1, "accelerator_type": "nvidia-l4"}]}
+    if tainted_by == "gke":
+        gke.add_pool("plain", size=1)
+    else:
+        config["taints"] = [taint]
+    gke.add_pool("old", size=1, config=config)
+    _, old, new = copy(gke)
+    assert old["config"]["taints"] == new["config"]["taints"] == [taint]
+
+
+def test_growing_a_gke_pool_takes_no_node_from_its_fullest_zone(google, fleet):
+    gke = GkeCloud(google, fleet, "us-central1")
+    gke.add_pool("old", size=1)
+    machines = gke.pools["old"].machines
+    machines.zones = [f"us-central1-{letter}" for letter in "abcaa"]  # as the autoscaler may leave it
+    machines.resize(5)
+    gke.await_pool("old")
+    cluster_pools(gke.config(), "prod").resize("old", 6)
+    assert gke.pools["old"].settings["initialNodeCount"] == 3
 
 
 def test_a_gke_copy_takes_the_changes(gke):

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle, islice
 from secrets import token_hex
 from typing import Any
 
@@ -16,6 +17,7 @@ from bot.sandbox.machines import Fleet, Group
 VERSIONS = ("1.34.3-gke.100", "1.34.1-gke.200", "1.33.5-gke.300")
 _STATUSES = {"creating": "PROVISIONING", "failed": "ERROR", "resizing": "RECONCILING", "deleting": "STOPPING"}
 _OUTPUT_ONLY = {"selfLink", "instanceGroupUrls", "status", "statusMessage", "conditions", "podIpv4CidrSize", "etag"}
+_GPU_TAINT = {"key": "nvidia.com/gpu", "value": "present", "effect": "NO_SCHEDULE"}
 _NODE_DEFAULTS = {
     "machineType": "e2-medium",
     "diskSizeGb": 100,
@@ -96,6 +98,7 @@ class GkeCluster:
         name, zones, suffix = asked["name"], asked.get("locations") or self.zones, token_hex(4)
         config = _NODE_DEFAULTS | asked.get("config", {})
         market = "spot" if config.get("spot") else "preemptible" if config.get("preemptible") else "standard"
+        config["taints"] = self._taints(config)
         model = {"goog-gke-node-pool-provisioning-model": "spot" if config.get("spot") else "on-demand"}
         config["resourceLabels"] = config.get("resourceLabels", {}) | model
         labels = {"cloud.google.com/gke-nodepool": name, "cloud.google.com/gke-provisioning": market}
@@ -105,7 +108,7 @@ class GkeCluster:
             kind=config["machineType"],
             zones=zones,
             labels=labels | config.get("labels", {}),
-            taints=config.get("taints", ()),
+            taints=config["taints"],
             size=asked.get("initialNodeCount", 0) * len(zones),
         )
         group = f"{machines.prefix}-grp"
@@ -126,6 +129,7 @@ class GkeCluster:
         self._refuse_if_busy()
         pool = self.pool(name)
         pool.settings["initialNodeCount"] = per_zone  # as GKE does, to the surprise of the next Terraform plan
+        pool.machines.zones = pool.settings["locations"]
         pool.machines.resize(per_zone * len(pool.machines.zones))
         return self._operation(lambda: pool.machines.phase == "resizing")
 
@@ -154,6 +158,15 @@ class GkeCluster:
             if key.startswith("goog-gke") or not re.fullmatch(r"[a-z0-9_-]{0,63}", value):
                 refuse(400, f'Invalid resource label "{key}".')
 
+    def _taints(self, config: dict[str, Any]) -> list[dict[str, str]]:
+        """GKE keeps other pods off GPUs, if they have somewhere else to go."""
+        asked = list(config.get("taints", ()))
+        if "accelerators" not in config or all("accelerators" in p.settings["config"] for p in self.pools.values()):
+            return asked
+        if any(taint["key"] == _GPU_TAINT["key"] for taint in asked):
+            refuse(400, "Found more than one taint with key nvidia.com/gpu and effect NO_SCHEDULE.")
+        return [*asked, _GPU_TAINT]
+
     def _refuse_if_busy(self) -> None:
         for operation in self.operations.copy().values():
             if operation.running():
@@ -175,5 +188,5 @@ class GkeCluster:
             "name": name,
             "selfLink": self._compute(zone, f"instanceGroupManagers/{name}"),
             "instanceGroup": self._compute(zone, f"instanceGroups/{name}"),
-            "targetSize": len(range(machines.zones.index(zone), machines.size, len(machines.zones))),
+            "targetSize": list(islice(cycle(machines.zones), machines.size)).count(zone),
         }
