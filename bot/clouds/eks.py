@@ -7,6 +7,7 @@ from typing import Any
 
 from botocore.config import Config as ClientSettings
 
+from bot.clouds.asg_reading import balancers
 from bot.clouds.credentials import aws_session
 from bot.clouds.eks_copy import POOL_LABEL, Surroundings, copy_node_group, node_labels
 from bot.clouds.failures import Missing, asking_aws
@@ -69,6 +70,10 @@ class Eks:
             trouble=tuple(f"{i['code']}: {i.get('message', '')}" for i in group.get("health", {}).get("issues", ())),
         )
 
+    def balancers(self, name: str) -> set[str]:
+        # Of an ARN, the part that names the target group.
+        return {source.rpartition(":")[2] for _, source in balancers(self._scaling_group(self._group(name)))}
+
     def shape(self, machine_type: str, zone: str = "") -> Shape:
         with asking_aws(f"describe the instance type {code(machine_type)}"):
             [found] = self._client("ec2").describe_instance_types(InstanceTypes=[machine_type])["InstanceTypes"]
@@ -81,8 +86,9 @@ class Eks:
     def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         group = self._group(original)
         architectures = self.shape(changes.type).architectures if changes.type else ()
+        scaling = self._scaling_group(group)
         around = Surroundings(
-            self._cluster["version"], self._template(group), *self._scaling_group(group), architectures
+            self._cluster["version"], self._template(group), scaling, self._hooks(scaling), architectures
         )
         return copy_node_group(group, around, name, changes)
 
@@ -125,13 +131,18 @@ class Eks:
             )
         return found["LaunchTemplateVersions"][0]["LaunchTemplateData"]
 
-    def _scaling_group(self, group: Any) -> tuple[Any, list[str]]:
-        """The Auto Scaling group behind a node group, and the names of its lifecycle hooks."""
+    def _scaling_group(self, group: Any) -> Any:
+        """The Auto Scaling group behind a node group, or nothing."""
         behind = [each["name"] for each in group.get("resources", {}).get("autoScalingGroups", ())]
         if not behind:
-            return {}, []
+            return {}
         with asking_aws(f"describe the Auto Scaling group of {code(group['nodegroupName'])}"):
-            scaling = self._client("autoscaling")
-            found = scaling.describe_auto_scaling_groups(AutoScalingGroupNames=behind)["AutoScalingGroups"]
-            hooks = scaling.describe_lifecycle_hooks(AutoScalingGroupName=behind[0])["LifecycleHooks"] if found else []
-        return next(iter(found), {}), [hook["LifecycleHookName"] for hook in hooks]
+            found = self._client("autoscaling").describe_auto_scaling_groups(AutoScalingGroupNames=behind)
+        return next(iter(found["AutoScalingGroups"]), {})
+
+    def _hooks(self, scaling_group: Any) -> list[str]:
+        if not (name := scaling_group.get("AutoScalingGroupName")):
+            return []
+        with asking_aws(f"list the lifecycle hooks of {code(name)}"):
+            found = self._client("autoscaling").describe_lifecycle_hooks(AutoScalingGroupName=name)
+        return [hook["LifecycleHookName"] for hook in found["LifecycleHooks"]]

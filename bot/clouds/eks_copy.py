@@ -1,6 +1,7 @@
 """From a node group as EKS describes it to the request that creates its twin. No calls."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -18,6 +19,7 @@ _COPIED = (
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
 _EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
+_EKS_OWN_TAG = re.compile(r"(aws|eks):.*|(kubernetes\.io/cluster|k8s\.io/cluster-autoscaler)/[^/]+")
 _CAPACITY = {True: "SPOT", False: "ON_DEMAND"}
 _LAST_WITH_AL2 = [1, 32]
 
@@ -138,10 +140,9 @@ def _cautions(
         )
     scaling = around.scaling_group
     attached = {
-        "target groups": [arn.rpartition(":")[2] for arn in scaling.get("TargetGroupARNs", ())],
-        "load balancers": scaling.get("LoadBalancerNames", ()),
         "lifecycle hooks": [hook for hook in around.hooks if hook not in _EKS_OWN_HOOKS],
-        "autoscaler tags": [tag["Key"] for tag in scaling.get("Tags", ()) if "/node-template/" in tag["Key"]],
+        "tags": [tag["Key"] for tag in scaling.get("Tags", ()) if not _EKS_OWN_TAG.fullmatch(tag["Key"])],
+        "the suspension of": [process["ProcessName"] for process in scaling.get("SuspendedProcesses", ())],
     }
     if lost := [f"{kind} {names(sorted(found))}" for kind, found in attached.items() if found]:
         yield (

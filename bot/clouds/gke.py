@@ -81,6 +81,10 @@ class Gke:
             trouble=tuple(filter(None, dict.fromkeys([pool.status_message, *(c.message for c in pool.conditions)]))),
         )
 
+    def balancers(self, name: str) -> set[str]:
+        """None to look after: Google will not delete an instance group that a backend service uses."""
+        return set()
+
     def shape(self, machine_type: str, zone: str) -> Shape:
         path = f"/compute/v1/projects/{self._project}/zones/{zone}/machineTypes/{machine_type}"
         found = self._ask_compute(path, f"describe the machine type {code(machine_type)}")

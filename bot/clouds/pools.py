@@ -110,6 +110,9 @@ class Pools(Protocol):
     def get(self, name: str) -> Pool | None:
         """None only where the cloud says that the cluster has no such pool."""
 
+    def balancers(self, name: str) -> set[str]:
+        """The load balancers that were attached to this pool by hand, and that follow its pods to no other."""
+
     def shape(self, machine_type: str, zone: str) -> Shape: ...
 
     def node_labels(self, changes: Changes) -> Mapping[str, str | None]:

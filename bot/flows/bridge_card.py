@@ -183,7 +183,7 @@ def _the_way_across(route: Route) -> Section:
     crossing, pods = route.crossing, route.checks[-1].pods
     if route.standing:
         text = f"An earlier apply left {names(route.standing)} standing. This one carries on from there."
-    elif bridges := names(bridge.name for bridge in crossing.bridges):
+    elif bridges := names(crossing.bridge_names):
         text = (
             f"I move the {count(pods, 'pod')} out of the way first, to the temporary {bridges}, and on to the new pool "
             "afterwards. So each moves twice, and Terraform deletes only empty nodes."
@@ -213,7 +213,7 @@ def _steps(routes: Sequence[Route], applies: bool) -> Iterator[str]:
                 if landing.grow_to
                 else (f"Wait until the nodes of {landing} are Ready")
             )
-        if bridges := names(bridge.name for bridge in route.crossing.bridges):
+        if bridges := names(route.crossing.bridge_names):
             yield f"Move the pods off {bridges} in the same way, and check them again"
             yield f"Delete {bridges}"
 

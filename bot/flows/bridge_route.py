@@ -53,6 +53,10 @@ class Crossing(Struct, frozen=True):
     reversible: bool
     """False where a bridge has outlived its pool, and there is nothing to go back to."""
 
+    @property
+    def bridge_names(self) -> list[str]:
+        return [bridge.name for bridge in self.bridges]
+
 
 @dataclass
 class Route:
@@ -128,7 +132,7 @@ class Router:
         stem = old if len(old) <= room else old[: room - 6] + hashlib.sha256(old.encode()).hexdigest()[:6]
         candidates = (f"{stem}-bridge{number if number > 1 else ''}" for number in itertools.count(1))
         blueprint = site.pools.copy_of(old, next(name for name in candidates if name not in self._names), Changes())
-        self._cautions += blueprint.cautions
+        self._cautions += filter(None, (site.unbalanced([old], [blueprint.name]), *blueprint.cautions))
         imagined = Imagined(site.nodes(old).among(self._seen.nodes), blueprint.node_labels)
         copy = self._copy(old, blueprint.name, blueprint.size, blueprint.fingerprint)
         return copy, imagined.nodes(self._seen, blueprint.size, blueprint.name)

@@ -79,32 +79,35 @@ class _Run:
         for site, crossing in legs:
             for bridge in crossing.bridges:
                 site.await_ready(bridge.name)
+            site.await_traffic(crossing.leaving, crossing.bridge_names)
         for site, crossing in legs:
             self.job.say(f"Cordoning {names(crossing.leaving)} and moving the pods.")
             site.shield(*crossing.leaving)  # emptied nodes would be scaled away, and with them the way back
-            site.empty(crossing.leaving, crossing.consent, onto=[bridge.name for bridge in crossing.bridges])
+            site.empty(crossing.leaving, crossing.consent, onto=crossing.bridge_names)
         for site, crossing in legs:
             site.soak(crossing.leaving, crossing.consent)
         before = {site.name: patiently(self.job, site.pools.names) for site, _ in self.legs}
         self.job.remember(_POOLS_BEFORE, self.job.recall(_POOLS_BEFORE) or before)
         for site, crossing in legs:
-            site.confirm_empty(crossing.leaving, crossing.consent)
+            site.confirm_empty(crossing.leaving, crossing.consent, crossing.bridge_names)
         if legs:
             self.job.say(f"No pod is left on {self.leaving}. Applying the plan.")
 
     def _off_bridges(self) -> None:
         for site, crossing in self.legs:
             bridges = [bridge.name for bridge in crossing.bridges if site.look(bridge.name)]
+            landings = self._named(site, crossing.landings)
+            onto = [landing.name for landing in landings]
             if bridges and site.name not in (self.job.recall(_LANDED) or ()):
                 site.shield(*bridges)
-                landings = self._named(site, crossing.landings)
                 for landing in landings:
                     site.await_ready(landing.name, landing.grow_to)
+                site.await_traffic(bridges, onto)
                 self.job.say(f"Moving the pods off {names(bridges)}.")
-                site.empty(bridges, crossing.consent, onto=[landing.name for landing in landings])
+                site.empty(bridges, crossing.consent, onto=onto)
                 site.soak(bridges, crossing.consent)
                 self.job.remember(_LANDED, [*(self.job.recall(_LANDED) or ()), site.name])
-            self._take_down(site, crossing)
+            self._take_down(site, crossing, onto)
 
     def _named(self, site: Site, landings: Sequence[Landing]) -> list[Landing]:
         """Pools whose names Terraform made up are those that were not there before."""
@@ -121,13 +124,13 @@ class _Run:
             site.reopen()
             if bridges := [bridge.name for bridge in crossing.bridges if site.owns(bridge)]:
                 site.empty(bridges, crossing.consent, onto=crossing.leaving)
-            self._take_down(site, crossing)
+            self._take_down(site, crossing, crossing.leaving)
         rest = f"has its own back, and {self.bridges} is gone" if self.bridges else "those that had moved stay away"
         return self._ended(Receipt("rolled_back", f"Nothing was applied. {self.leaving} takes pods again and {rest}."))
 
-    def _take_down(self, site: Site, crossing: Crossing) -> None:
+    def _take_down(self, site: Site, crossing: Crossing, onto: Sequence[str]) -> None:
         for bridge in crossing.bridges:
-            site.delete(bridge, crossing.consent)
+            site.delete(bridge, crossing.consent, onto)
         site.reopen()
 
     def cut_short(self, receipt: Receipt) -> Receipt:

@@ -102,6 +102,19 @@ class Site:
             f"The rest may be among {names(strays)}, with pods on them. Give its nodes that label."
         )
 
+    def unbalanced(self, pools: Sequence[str], onto: Sequence[str]) -> str:
+        """What to do first, if a load balancer would be left with no nodes. `onto` may not exist yet."""
+
+        def attached(among: Sequence[str]) -> set[str]:
+            return {found for name in among if self.alive(name) for found in self.pools.balancers(name)}
+
+        if not onto or not (needed := attached(pools)) or not (lacking := needed - attached(onto)):
+            return ""
+        return (
+            f"Traffic from {names(sorted(lacking))} goes to {names(pools)}, and not to {names(onto)}. No pod moves "
+            "until you have attached the new Auto Scaling group there too, or detached the old one."
+        )
+
     def create(self, copy: Copy) -> None:
         """Returns once the cloud has accepted it."""
 
@@ -130,7 +143,7 @@ class Site:
             marks.shield(self.api, self.job, self.nodes(name))
             if pool.state == "broken":
                 said = names(pool.trouble) or "it gives no reason"
-                raise Problem(f"The cloud reports that {code(name)} has failed: {said}. No pod was moved to it.")
+                raise Problem(f"The cloud reports that {code(name)} has failed: {said}. I move no pod to it.")
             if pool.state == "ready" and (size := pool.size) >= least:
                 return ""
             if pool.state == "ready":
@@ -142,6 +155,13 @@ class Site:
         self._wait(phase, missing)
         wait_for_nodes(self.api, self.job, self.nodes(name), size, phase=phase, controls=self.controls)
         self.shield(name)
+
+    def await_traffic(self, pools: Sequence[str], onto: Sequence[str]) -> None:
+        def check() -> None:
+            if remedy := self.unbalanced(pools, onto):
+                raise Problem(remedy)
+
+        patiently(self.job, check)
 
     def shield(self, *pools: str) -> None:
         patiently(self.job, lambda: marks.shield(self.api, self.job, self.nodes(*pools)))
@@ -156,25 +176,32 @@ class Site:
             phase = f"Soaking until the pods have stayed Ready for {duration(seconds)}"
             self._move(pools, consent, phase, settle=seconds)
 
-    def confirm_empty(self, pools: Sequence[str], consent: Iterable[str]) -> None:
-        """From a fresh reading: nothing runs on these pools, and what has left them is Ready."""
+    def confirm_empty(self, pools: Sequence[str], consent: Iterable[str], onto: Sequence[str]) -> None:
+        """From a fresh reading: nothing runs on these pools, what has left them is Ready, and `onto` is staying."""
 
         def doubt() -> str:
+            if going := [name for name in onto if not self.alive(name)]:  # its pods stay Ready for minutes yet
+                raise Problem(
+                    f"Someone has deleted {names(going)}, which was to take the pods, so I keep {names(pools)}. "
+                    "Stop lets pods back onto it. To go on, create that pool again."
+                )
             nodes = self.api.list(NODES, Node)[0]
             return " ".join(filter(None, (self.unaccounted(p, nodes) for n in pools if (p := self.alive(n)))))
 
         while True:  # a button pressed at the last moment is heeded, and a pause outdates the reading
             self._wait(f"Checking that {names(pools)} can go", doubt, seconds=self.settings.stall_seconds)
             self._move(pools, consent, f"Checking that {names(pools)} can go")
-            if self.job.control() is Control.RUN:
+            if all(map(self.look, onto)) and self.job.control() is Control.RUN:
                 return
 
-    def start_deleting(self, name: str, consent: Iterable[str], deleting: Callable[[], None] = lambda: None) -> None:
+    def start_deleting(
+        self, name: str, consent: Iterable[str], onto: Sequence[str], deleting: Callable[[], None] = lambda: None
+    ) -> None:
         """Every try follows a reading of its own, since a busy cloud can put one off for long. Then `deleting`."""
 
         def missing() -> str:
             if self.alive(name):
-                self.confirm_empty([name], consent)
+                self.confirm_empty([name], consent, onto)
                 deleting()
                 try:
                     with suppress(Missing):
@@ -188,8 +215,9 @@ class Site:
     def await_gone(self, name: str) -> None:
         def missing() -> str:
             pool = self.pools.get(name)
-            if pool and pool.state == "broken":
-                raise Problem(f"The cloud could not delete {code(name)}: {names(pool.trouble)}. Delete it by hand.")
+            if pool and pool.state != "deleting":
+                said = names(pool.trouble) or "it is still running"
+                raise Problem(f"The cloud could not delete {code(name)}: {said}. Delete it by hand.")
             return f"The cloud is still deleting {code(name)}." if pool else ""
 
         self._wait(f"Deleting {code(name)}", missing)
@@ -199,9 +227,9 @@ class Site:
         pool = self.look(copy.name)
         return pool is not None and copy.is_(pool)
 
-    def delete(self, copy: Copy, consent: Iterable[str]) -> None:
+    def delete(self, copy: Copy, consent: Iterable[str], onto: Sequence[str]) -> None:
         if self.owns(copy):
-            self.start_deleting(copy.name, consent)
+            self.start_deleting(copy.name, consent, onto)
         elif self.look(copy.name):
             return
         self.await_gone(copy.name)

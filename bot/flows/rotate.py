@@ -67,6 +67,7 @@ class _Run:
             if rotation.copy:
                 site.create(rotation.copy)
             site.await_ready(rotation.new, rotation.copy.size if rotation.copy else 0)
+            site.await_traffic([rotation.old], [rotation.new])
             self.job.say(f"The nodes of {self.new} are Ready. Cordoning {self.old} and moving its pods.")
             site.shield(rotation.old)  # emptied nodes would be scaled away, and with them the way back
             site.empty([rotation.old], rotation.consent, onto=[rotation.new])
@@ -75,12 +76,12 @@ class _Run:
                 site.soak([rotation.old], rotation.consent)
             self.job.remember(_SOAKED, True)
         if rotation.keep:
-            site.confirm_empty([rotation.old], rotation.consent)
+            site.confirm_empty([rotation.old], rotation.consent, [rotation.new])
             patiently(self.job, lambda: marks.unshield(site.api, self.job))
             text = f"{self._moved} It stays, empty and cordoned, beside {self.new}. {rotation.afterwards}"
             uncordon = Offer("Uncordon", "uncordon", f"{rotation.cluster} {site.nodes(rotation.old)}")
             return self._receipt("done", text, uncordon)
-        site.start_deleting(rotation.old, rotation.consent, lambda: self.job.remember(_DELETING, True))
+        site.start_deleting(rotation.old, rotation.consent, [rotation.new], lambda: self.job.remember(_DELETING, True))
         return self._finish()
 
     def _finish(self) -> Receipt:
@@ -107,7 +108,7 @@ class _Run:
         if not site.look(rotation.old):
             raise Problem(f"{self.old} went away during the roll back, so I keep {self.new}.")
         if rotation.copy:
-            site.delete(rotation.copy, rotation.consent)
+            site.delete(rotation.copy, rotation.consent, [rotation.old])
         site.reopen()
         fate = "stays, since I did not create it" if site.look(rotation.new) else "is gone"
         return self._receipt("rolled_back", f"{self.old} takes pods again and has its own back. {self.new} {fate}.")

@@ -50,6 +50,7 @@ def preview(request: Request, job: Job) -> Preview:
         _check_nodes(site, old, seen)
         target = _given(site, to, seen) if to else _copied(site, old, changes, seen)
         found = preflight(site.api, seen, site.nodes(old.name), site.pacing, target.future)
+        unbalanced = site.unbalanced([old.name], [target.name])
 
     rotation = Rotation(
         cluster=site.name,
@@ -63,9 +64,10 @@ def preview(request: Request, job: Job) -> Preview:
         new_was_empty=not to or not seen.to_move(site.nodes(to.name)),
     )
     agreed = [_essence(rotation), rotation.consent, asked["pace"], asked["settle"]]
+    traffic = [Section(text=unbalanced, tone="warning")] if unbalanced else []
     return Preview(
         facts=(f"to {target.name}", *found.facts[:2], *(f"moving takes {each}" for each in found.facts[2:])),
-        sections=(*found.sections, *_kept(owners, target), *target.sections),
+        sections=(*found.sections, *traffic, *_kept(owners, target), *target.sections),
         steps=tuple(_steps(rotation, target, found, site)),
         point_of_no_return="" if rotation.keep else f"deleting {code(old.name)}. Roll back works until then.",
         footnotes=(*found.footnotes, owners.footnote),

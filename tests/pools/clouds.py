@@ -10,6 +10,7 @@ from bot.sandbox.kube.manifests import shop
 from bot.sandbox.kube.servers import wait_until
 
 SHOP = 8  # its pods, less the DaemonSet's
+TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/shop/1"
 
 
 class Cloud:
@@ -80,6 +81,21 @@ class EksCloud(Cloud):
             **usual | settings | ({"tags": marks} if marks else {}),
         )
         self.await_pool(name)
+
+    def scaling_group(self, pool, **settings):
+        """Gives the Auto Scaling group behind a pool what EKS knows nothing of, and returns its name."""
+        name = self.pools[pool].settings["resources"]["autoScalingGroups"][0]["name"]
+        scaling = self.server.client("autoscaling")
+        scaling.create_launch_configuration(LaunchConfigurationName=name, ImageId="ami-0123", InstanceType="m5.large")
+        scaling.create_auto_scaling_group(
+            AutoScalingGroupName=name,
+            LaunchConfigurationName=name,
+            MinSize=0,
+            MaxSize=0,
+            AvailabilityZones=["us-east-1a"],
+            **settings,
+        )
+        return name
 
     def limits(self, name):
         scaling = self.pools[name].settings["scalingConfig"]

@@ -136,16 +136,11 @@ def test_an_image_that_the_clusters_version_lacks_is_refused(eks):
 
 def test_an_eks_copy_names_what_it_cannot_take_along(eks):
     eks.add_pool("old")
-    behind = eks.pools["old"].settings["resources"]["autoScalingGroups"][0]["name"]
+    theirs = ["eks:nodegroup-name", "kubernetes.io/cluster/prod-1", "k8s.io/cluster-autoscaler/enabled"]
+    keys = [*theirs, "cost-centre", "k8s.io/cluster-autoscaler/node-template/label/tier"]
+    behind = eks.scaling_group("old", Tags=[{"Key": key, "Value": "any"} for key in keys])
     scaling = eks.server.client("autoscaling")
-    scaling.create_launch_configuration(LaunchConfigurationName="any", ImageId="ami-0123", InstanceType="m5.large")
-    scaling.create_auto_scaling_group(
-        AutoScalingGroupName=behind,
-        LaunchConfigurationName="any",
-        MinSize=0,
-        MaxSize=0,
-        AvailabilityZones=["us-east-1a"],
-    )
+    scaling.suspend_processes(AutoScalingGroupName=behind, ScalingProcesses=["AZRebalance"])
     for hook in ("flush-logs", "Terminate-LC-Hook"):
         scaling.put_lifecycle_hook(
             AutoScalingGroupName=behind,
@@ -153,7 +148,10 @@ def test_an_eks_copy_names_what_it_cannot_take_along(eks):
             LifecycleTransition="autoscaling:EC2_INSTANCE_TERMINATING",
         )
     [caution] = copy(eks)[0].cautions
-    assert "lifecycle hooks `flush-logs`. " in caution
+    assert (
+        "lifecycle hooks `flush-logs`; tags `cost-centre` and `k8s.io/cluster-autoscaler/node-template/label/tier`; "
+        "the suspension of `AZRebalance`. "
+    ) in caution
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,21 @@ def test_roll_back_before_the_apply_takes_the_bridge_down(gke, project):
     assert (list(gke.pools), len(gke.pods("workers")), witness.dipped, gke.leftovers()) == (["workers"], SHOP, {}, [])
 
 
+def test_nothing_is_applied_if_someone_is_deleting_the_bridge(gke, project):
+    gke.add_pool("workers")
+    gke.cluster.run(deployment("web", 1))
+    project.commit(pool(nodes=4))
+
+    def delete_the_bridge():
+        gke.fleet.seconds = 3600  # its pods are Ready all the while
+        gke.sdk.delete_node_pool(name=f"{gke.path}/nodePools/workers-bridge")
+
+    hooks = [once("Checking that", delete_the_bridge), once("Applying", crash)]
+    job = project.job(on_report=lambda progress: [hook(progress) for hook in hooks])
+    assert job.run(PLAN, "data").text.startswith("Nothing was applied.")
+    assert "Someone has deleted `workers-bridge`" in job.holds[0]
+
+
 def test_a_new_pool_that_is_too_small_is_grown_as_the_card_said(gke, project):
     gke.add_pool("workers")
     gke.cluster.run(deployment("heavy", 3, cpu="1500m"))

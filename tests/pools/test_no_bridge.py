@@ -9,6 +9,7 @@ import pytest
 from bot.arguments import read_arguments
 from bot.config import Config
 from bot.flows.bridge_card import with_bridge
+from bot.flows.bridge_run import cross
 from bot.model import Preview
 from bot.sandbox.kube.manifests import bare_pod, batch_job, deployment, path_of
 from bot.sandbox.offline import OFFLINE
@@ -18,6 +19,7 @@ from bot.terraform.pools import pools_in_state
 from bot.terraform.reading.plan import Plan
 from commands.plan import COMMAND
 from tests.localjob import LocalJob, text_of
+from tests.pools.clouds import TARGET_GROUP
 
 pytestmark = pytest.mark.xdist_group("pools")
 
@@ -164,6 +166,18 @@ def test_a_gke_plan_is_blocked_by_the_labels_and_taints_that_gke_itself_would_ad
     cards = [card_of([replacement(gke, node_config=[config])], job_in(gke)) for config in configs]
     assert [bool(card.blocked) for card in cards] == [True, True, False, False]
     assert "does not tolerate kubernetes.io/arch" in text_of(cards[1])
+
+
+def test_no_pod_moves_to_a_bridge_that_the_pools_load_balancer_lacks(eks, job_in):
+    eks.add_pool("workers", size=1)
+    eks.cluster.run(deployment("web", 1))
+    eks.scaling_group("workers", TargetGroupARNs=[TARGET_GROUP])
+    job = job_in(eks)
+    card = card_of([replacement(eks)], job)
+    receipt = cross(request_for("web"), card, job)
+    news = "goes to `workers`, and not to `workers-bridge`"
+    assert news in text_of(card) and news in job.holds[0]
+    assert (receipt.outcome, len(eks.pods("workers"))) == ("stopped", 1)
 
 
 def test_a_bridges_keys_outlast_passing_jobs_but_not_a_new_loss(eks, job_in):

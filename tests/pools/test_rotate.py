@@ -11,7 +11,7 @@ from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import bare_pod, deployment, node
 from commands.rotate_pool import COMMAND
 from tests.localjob import Crash, text_of
-from tests.pools.clouds import SHOP
+from tests.pools.clouds import SHOP, TARGET_GROUP
 from tests.pools.hooks import crash, once, press
 
 pytestmark = pytest.mark.xdist_group("pools")
@@ -202,6 +202,51 @@ def test_a_denied_delete_pauses_and_says_what_to_grant(eks, job_in):
     receipt = job.run(COMMAND, "prod workers")
     assert "config/aws-policy.json" in job.holds[0]
     assert (receipt.outcome, list(eks.pools), eks.leftovers()) == ("stopped", ["workers", "workers-v2"], [])
+
+
+def test_a_delete_that_the_cloud_gave_up_on_is_not_waited_for(gke, job_in):
+    gke.add_pool("workers", size=1)
+    gke.managed.deletes_fail = "The instance group is in use by a backend service"
+    answers = iter([Control.RUN, Control.STOP])
+    job = job_in(gke, on_hold=lambda reason: next(answers))
+    receipt = job.run(COMMAND, "prod workers")
+    assert "in use by a backend service" in job.holds[0] and "Delete it by hand" in job.holds[1]
+    assert (receipt.outcome, list(gke.pools), gke.leftovers()) == ("stopped", ["workers", "workers-v2"], [])
+
+
+def test_the_old_pool_stays_if_someone_is_deleting_the_new_one(eks, job_in):
+    eks.add_pool("workers", size=1)
+    eks.cluster.run(deployment("web", 1))
+
+    def delete_the_new_pool():
+        eks.fleet.seconds = 3600  # its pods are Ready all the while
+        eks.sdk.delete_nodegroup(clusterName="prod-1", nodegroupName="workers-v2")
+
+    hooks = [once("Checking that", delete_the_new_pool, done=1), once("Deleting", crash)]
+    job = job_in(eks, on_report=lambda progress: [hook(progress) for hook in hooks])
+    assert job.run(COMMAND, "prod workers").outcome == "stopped"
+    assert "Someone has deleted `workers-v2`" in job.holds[0]
+    assert (eks.pools["workers"].machines.phase, eks.leftovers()) == ("running", [])
+
+
+@pytest.mark.parametrize(("text", "new"), [("prod workers", "workers-v2"), ("prod workers to=spare", "spare")])
+def test_no_pod_moves_until_the_old_pools_load_balancer_has_the_new_one_too(eks, job_in, text, new):
+    eks.add_pool("workers", size=1)
+    eks.cluster.run(deployment("web", 1))
+    eks.add_pool("spare", size=1)
+    eks.scaling_group("workers", TargetGroupARNs=[TARGET_GROUP])
+    meanwhile = []
+
+    def attach(reason):
+        meanwhile.append(len(eks.pods("workers")))
+        eks.scaling_group(new, TargetGroupARNs=[TARGET_GROUP])
+        return Control.RUN
+
+    job = job_in(eks, on_hold=attach)
+    assert job.run(COMMAND, text).outcome == "done"
+    news = f"Traffic from `targetgroup/shop/1` goes to `workers`, and not to `{new}`."
+    assert news in text_of(job.card) and news in job.holds[0]
+    assert meanwhile == [1]
 
 
 def test_a_strangers_pool_of_the_same_name_is_neither_used_nor_deleted(eks, job_in):

@@ -61,6 +61,8 @@ class GkeCluster:
     versions: tuple[str, ...] = VERSIONS
     """The node versions on offer. The control plane runs the first."""
     autopilot: bool = False
+    deletes_fail: str = ""
+    """Why, if they do. The call is accepted, and the pool stays as it was."""
     operations: dict[str, Operation] = field(default_factory=dict)
     _pools: dict[str, NodePool] = field(default_factory=dict)
 
@@ -141,6 +143,8 @@ class GkeCluster:
     def delete(self, name: str) -> Operation:
         machines = self.pool(name).machines
         self._refuse_if_busy()
+        if self.deletes_fail:
+            return self._operation(lambda: False, self.deletes_fail)
         machines.delete()
         return self._operation(lambda: machines.phase == "deleting")
 
