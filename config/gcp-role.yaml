@@ -9,10 +9,10 @@ includedPermissions:
   - container.clusters.list # the node versions on offer
   - container.clusters.update # create, resize and delete a node pool
   - container.operations.get
-  - compute.instanceGroupManagers.get # a pool's live size
+  - compute.instanceGroupManagers.get # a pool's live size, and a group's VMs
   - compute.machineTypes.get
   # Refreshing managed instance groups
-  - compute.instanceGroupManagers.list # groups, their VMs and their errors
+  - compute.instanceGroupManagers.list # finding a group
   - compute.instanceGroupManagers.update # the update policy, the size, and deleting or recreating a VM
   - compute.instanceTemplates.get
   - compute.instanceTemplates.useReadOnly # a patch that names a template: Roll back, and `all`
