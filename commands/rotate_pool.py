@@ -13,7 +13,7 @@ _FORMS = {
     "pool": (r"[A-Za-z0-9][\w-]{0,62}", "a pool's name"),
     "to": (r"[A-Za-z0-9][\w-]{0,62}", "a pool's name"),
     "type": (r"(?i)[a-z][a-z0-9.-]{1,62}", "a machine type, like `m6i.large` or `n2-standard-4`"),
-    "version": (r"v?\d+\.\d+(\.\d+(-gke\.\d+)?)?", "a Kubernetes version, like `1.34`"),
+    "version": (r"(?i)v?\d+\.\d+(\.\d+(-gke\.\d+)?)?", "a Kubernetes version, like `1.34`"),
     "disk": (r"(?i)[1-9]\d{1,4}(g|gb|gi|gib)?", "a size in GB, from 10 up, like `100`"),
 }
 
@@ -32,7 +32,7 @@ def parse(arguments: Arguments, config: Config) -> Request:
     pool, to, kind, version, disk = given.values()
     changes = {
         "type": kind and kind.lower(),
-        "version": version and version.removeprefix("v"),
+        "version": version and version.lower().removeprefix("v"),
         "disk": disk and int(disk.lower().rstrip("gib")),
         "spot": arguments.flag("spot") if arguments.get("spot") else None,
     }

@@ -26,7 +26,7 @@ def parse(text):
 
 
 def test_settings_are_read_as_people_write_them():
-    asked = parse("Prod workers type=M6i.Large version=v1.34 disk=100GB spot=no keep").arguments
+    asked = parse("Prod workers type=M6i.Large version=V1.34 disk=100GB spot=no keep").arguments
     assert asked["changes"] == {"type": "m6i.large", "version": "1.34", "disk": 100, "spot": False}
     assert (asked["cluster"], asked["keep"]) == ("prod", True)
 
