@@ -9,7 +9,10 @@ from ruamel.yaml import YAML
 from bot.model import Control, Problem
 from bot.sandbox.kube.kubelet import running
 from bot.sandbox.kube.manifests import bare_pod, deployment, node
+from bot.sandbox.kube.servers import wait_until
+from bot.sandbox.kube.witness import serving
 from commands.rotate_pool import COMMAND
+from tests.explain import plans
 from tests.localjob import Crash, text_of
 from tests.pools.clouds import SHOP, TARGET_GROUP
 from tests.pools.hooks import crash, once, press
@@ -47,7 +50,13 @@ def test_a_rotation_loses_no_replica_and_needs_only_the_shipped_rights(cloud, jo
     assert set(cloud.door.calls) <= shipped_permissions()
 
 
-def test_nothing_moves_while_an_active_pool_has_one_ready_node(eks, job_in):
+def test_creating_the_new_group_first_is_not_called_safe():
+    before, after = {"instance_types": ["m5.large"]}, {"instance_types": ["m6i.large"]}
+    change = plans.row("aws_eks_node_group.it", ["create", "delete"], before, after, replace_paths=[["instance_types"]])
+    assert "Creating the new pool first does not make that safe" in " ".join(plans.text(change).split())
+
+
+def test_pods_wait_for_ready_nodes_then_move_gradually_and_the_delete_comes_last(eks, job_in):
     """The cloud calls the new group active while only one of its nodes is Ready."""
     eks.with_shop()
     eks.fleet.ready_limit = 1
@@ -62,26 +71,42 @@ def test_nothing_moves_while_an_active_pool_has_one_ready_node(eks, job_in):
             meanwhile["cordons"] = [each for each in eks.leftovers() if "cordon" in each]
             eks.fleet.ready_limit = None
         if progress.phase.startswith("Checking that `workers` can go"):
-            meanwhile["on the old pool at the end"] = eks.pods("workers")
+            serve = sum(map(serving, eks.pods("workers-v2")))
+            meanwhile["at the last check"] = (eks.pods("workers"), serve, eks.delete in eks.door.calls)
 
     with eks.cluster.witness() as witness:
         receipt = job_in(eks, on_report=watch).run(COMMAND, "prod workers")
-    assert meanwhile == {"status": "ACTIVE", "pods": original, "cordons": [], "on the old pool at the end": []}
-    assert (receipt.outcome, witness.dipped) == ("done", {})
+    assert meanwhile == {"status": "ACTIVE", "pods": original, "cordons": [], "at the last check": ([], SHOP, False)}
+    assert all(witness.highest[app] <= desired + 1 for app, desired in witness.desired.items())  # one at a time
+    assert (receipt.outcome, witness.dipped, list(eks.pools)) == ("done", {}, ["workers-v2"])
 
 
 def test_a_rotation_that_failed_half_way_resumes_without_a_second_surge(eks, job_in):
-    """The process dies in mid-move, and an old node has gone by the time it is back."""
-    eks.with_shop()
-    job = job_in(eks, on_report=once("Moving pods", crash, done=3))
-    with pytest.raises(Crash):
-        job.run(COMMAND, "prod workers pace=1")
-    assert eks.pods("workers") and eks.pods("workers-v2")
-    eks.pools["workers"].machines.resize(2)
-    assert job.execute().outcome == "done"
+    """One of three old nodes is emptied and retired. The next move fails, and the process is restarted."""
+    eks.add_pool("workers")
+    eks.cluster.run(deployment("heavy", 3, cpu="1500m"))  # one fills a node
+    eks.cluster.kubelet.startup = lambda: 3600 if any(map(serving, eks.pods("workers-v2"))) else 0.05
+
+    def restart(reason):
+        if not (empty := [name for name in eks.nodes("workers") if not eks.cluster.pods_on([name])]):
+            return Control.RUN  # the first move was only slow
+        eks.cluster.kubelet.startup = 0.05
+        machines = eks.pools["workers"].machines
+        machines.nodes.sort(key=empty.__contains__)
+        machines.resize(2)
+        wait_until(lambda: machines.phase == "running", "the empty node to go")
+        crash()
+
+    job = job_in(eks, on_hold=restart, stall_seconds=2)
+    with eks.cluster.witness() as witness:
+        with pytest.raises(Crash):
+            job.run(COMMAND, "prod workers pace=1")
+        assert (len(eks.nodes("workers")), len(eks.pods("workers"))) == (2, 2)
+        job.config = eks.config()
+        assert job.execute().outcome == "done"
     assert (list(eks.pools), len(eks.nodes("workers-v2")), eks.limits("workers-v2")) == (["workers-v2"], 3, (1, 6))
-    assert eks.door.calls.count(eks.create) == 1
-    assert eks.leftovers() == []
+    assert (eks.door.calls.count(eks.create), "eks:UpdateNodegroupConfig" in eks.door.calls) == (1, False)
+    assert (witness.dipped, eks.leftovers()) == ({}, [])
 
 
 def test_stop_deletes_nothing_and_the_same_command_carries_on(gke, job_in):
