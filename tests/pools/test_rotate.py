@@ -95,7 +95,7 @@ def test_a_rotation_that_failed_half_way_resumes_without_a_second_surge(eks, job
         machines.nodes.sort(key=empty.__contains__)
         machines.resize(2)
         wait_until(lambda: machines.phase == "running", "the empty node to go")
-        crash()
+        raise Crash
 
     job = job_in(eks, on_hold=restart, stall_seconds=2)
     with eks.cluster.witness() as witness:
