@@ -1,12 +1,14 @@
 """From a node group as EKS describes it to the request that creates its twin. No calls."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
 from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
+from bot.clouds.versions import version_numbers
 from bot.model import Problem
 from bot.wording import code, listing, names
 
@@ -17,7 +19,9 @@ _COPIED = (
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
 _EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
-_LAST_WITH_AL2 = (1, 32)
+_EKS_OWN_TAG = re.compile(r"(aws|eks):.*|(kubernetes\.io/cluster|k8s\.io/cluster-autoscaler)/[^/]+")
+_CAPACITY = {True: "SPOT", False: "ON_DEMAND"}
+_LAST_WITH_AL2 = [1, 32]
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ def copy_node_group(group: Mapping[str, Any], around: Surroundings, name: str, c
     if changes.disk:
         request["diskSize"] = changes.disk
     if changes.spot is not None:
-        request["capacityType"] = "SPOT" if changes.spot else "ON_DEMAND"
+        request["capacityType"] = _CAPACITY[changes.spot]
 
     limits = {key: value for key, value in group["scalingConfig"].items() if key != "desiredSize"}
     fingerprint = sha256(json.dumps(request | {"scalingConfig": limits}, sort_keys=True).encode()).hexdigest()
@@ -58,18 +62,19 @@ def copy_node_group(group: Mapping[str, Any], around: Surroundings, name: str, c
     if tags := marks_for_copy(group.get("tags", {}), reserved="aws:"):
         request["tags"] = tags
 
-    labels = {POOL_LABEL: name, "eks.amazonaws.com/capacityType": request.get("capacityType", "ON_DEMAND")}
-    if changes.type:
-        labels["node.kubernetes.io/instance-type"] = labels["beta.kubernetes.io/instance-type"] = changes.type
     return Blueprint(
         name=name,
         size=group["scalingConfig"]["desiredSize"],
         diff=tuple(differences(_compared(group, request))),
         cautions=tuple(_cautions(group, around, request, changes)),
-        node_labels=labels,
+        node_labels={POOL_LABEL: name} | node_labels(changes),
         fingerprint=fingerprint,
         request=request,
     )
+
+
+def node_labels(changes: Changes) -> dict[str, str | None]:
+    return {} if changes.spot is None else {"eks.amazonaws.com/capacityType": _CAPACITY[changes.spot]}
 
 
 def _drop(request: dict[str, Any], *keys: str) -> None:
@@ -96,7 +101,7 @@ def _refuse_impossible(group: Mapping[str, Any], around: Surroundings, changes: 
             f"Nothing was changed. Use {code('version=' + around.cluster_version)}, or upgrade the cluster first."
         )
     image = group.get("amiType", "CUSTOM")
-    if image.startswith("AL2_") and tuple(map(int, around.cluster_version.split("."))) > _LAST_WITH_AL2:
+    if image.startswith("AL2_") and version_numbers(around.cluster_version) > _LAST_WITH_AL2:
         raise Problem(
             f"A copy of {code(group['nodegroupName'])} would run the cluster's version, {around.cluster_version}, for "
             "which EKS has no Amazon Linux 2 image. Nothing was changed. Create a node group on another image, "
@@ -135,10 +140,9 @@ def _cautions(
         )
     scaling = around.scaling_group
     attached = {
-        "target groups": [arn.rpartition(":")[2] for arn in scaling.get("TargetGroupARNs", ())],
-        "load balancers": scaling.get("LoadBalancerNames", ()),
         "lifecycle hooks": [hook for hook in around.hooks if hook not in _EKS_OWN_HOOKS],
-        "autoscaler tags": [tag["Key"] for tag in scaling.get("Tags", ()) if "/node-template/" in tag["Key"]],
+        "tags": [tag["Key"] for tag in scaling.get("Tags", ()) if not _EKS_OWN_TAG.fullmatch(tag["Key"])],
+        "the suspension of": [process["ProcessName"] for process in scaling.get("SuspendedProcesses", ())],
     }
     if lost := [f"{kind} {names(sorted(found))}" for kind, found in attached.items() if found]:
         yield (

@@ -14,7 +14,8 @@ from google.oauth2.credentials import Credentials
 
 from bot.clouds.credentials import google_credentials
 from bot.clouds.failures import Missing, asking_google
-from bot.clouds.gke_copy import POOL_LABEL, Surroundings, copy_node_pool
+from bot.clouds.gke_copy import Surroundings, copy_node_pool
+from bot.clouds.gke_nodes import POOL_LABEL, is_arm, node_labels
 from bot.clouds.pools import Blueprint, Changes, Endpoint, Pool, Shape, State
 from bot.config import GcpAccount, GkeCluster
 from bot.model import Problem
@@ -32,6 +33,7 @@ _TIMEOUT = 30
 class Gke:
     label = POOL_LABEL
     longest_name = 40
+    node_labels = staticmethod(node_labels)
 
     def __init__(self, account: GcpAccount, cluster: GkeCluster) -> None:
         self._name, self._project = cluster.name, account.project
@@ -73,16 +75,20 @@ class Gke:
             name=name,
             path=f"{self._path}/nodePools/{name}",
             state="deleting" if name in self._deleting else _STATES.get(pool.status.name, "broken"),
-            size=self._size(pool),
+            size=sum(self._sizes(pool)),
             most=limits.total_max_node_count or limits.max_node_count * self._zones(pool) if limits.enabled else None,
             marks=dict(pool.config.resource_labels),
             trouble=tuple(filter(None, dict.fromkeys([pool.status_message, *(c.message for c in pool.conditions)]))),
         )
 
-    def shape(self, machine_type: str) -> Shape:
-        path = f"/compute/v1/projects/{self._project}/zones/{self._cluster.locations[0]}/machineTypes/{machine_type}"
+    def balancers(self, name: str) -> set[str]:
+        """None to look after: Google will not delete an instance group that a backend service uses."""
+        return set()
+
+    def shape(self, machine_type: str, zone: str) -> Shape:
+        path = f"/compute/v1/projects/{self._project}/zones/{zone}/machineTypes/{machine_type}"
         found = self._ask_compute(path, f"describe the machine type {code(machine_type)}")
-        return Shape(found["guestCpus"], found["memoryMb"])
+        return Shape(found["guestCpus"], found["memoryMb"], ("arm64" if is_arm(machine_type) else "x86_64",))
 
     def copy_of(self, original: str, name: str, changes: Changes) -> Blueprint:
         if self._cluster.autopilot.enabled:
@@ -90,7 +96,13 @@ class Gke:
         pool = self._pool(original)
         with asking_google("list the node versions on offer"):
             offered = self._gke.get_server_config(name=self._location, timeout=_TIMEOUT).valid_node_versions
-        around = Surroundings(self._size(pool), self._zones(pool), self._cluster.current_master_version, list(offered))
+        around = Surroundings(
+            size=sum(self._sizes(pool)),
+            zones=self._zones(pool),
+            cluster_version=self._cluster.current_master_version,
+            versions=list(offered),
+            taints_gpus=any(not other.config.accelerators for other in self._cluster.node_pools),
+        )
         return copy_node_pool(pool, around, name, changes)
 
     def create(self, blueprint: Blueprint, size: int, marks: Mapping[str, str]) -> None:
@@ -101,7 +113,10 @@ class Gke:
         self._started[blueprint.name] = started.name
 
     def resize(self, name: str, size: int) -> None:
-        request = {"name": f"{self._path}/nodePools/{name}", "node_count": ceil(size / self._zones(self._pool(name)))}
+        # The count is set in every zone, and one that the autoscaler has filled further must not lose nodes.
+        pool = self._pool(name)
+        per_zone = max([ceil(size / self._zones(pool)), *self._sizes(pool)])
+        request = {"name": f"{self._path}/nodePools/{name}", "node_count": per_zone}
         with asking_google(f"grow the node pool {code(name)}"):
             self._started[name] = self._gke.set_node_pool_size(request, timeout=_TIMEOUT).name
 
@@ -131,9 +146,9 @@ class Gke:
     def _zones(self, pool: NodePool) -> int:
         return len(pool.locations or self._cluster.locations) or 1
 
-    def _size(self, pool: NodePool) -> int:
-        """`initial_node_count` is history. Only the instance groups know the size now."""
-        return sum(self._instance_group(url).get("targetSize", 0) for url in pool.instance_group_urls)
+    def _sizes(self, pool: NodePool) -> list[int]:
+        """By zone. `initial_node_count` is history: only the instance groups know the size now."""
+        return [self._instance_group(url).get("targetSize", 0) for url in pool.instance_group_urls]
 
     def _instance_group(self, url: str) -> Any:
         try:

@@ -1,6 +1,5 @@
 """From a node pool as GKE describes it to the one that creates its twin. No calls."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -9,11 +8,11 @@ from typing import Any
 
 from google.cloud.container_v1 import NodePool
 
+from bot.clouds.gke_nodes import POOL_LABEL, is_arm, node_labels
 from bot.clouds.pools import Blueprint, Changes, differences, marks_for_copy
+from bot.clouds.versions import version_numbers
 from bot.model import Problem
 from bot.wording import code, count, names
-
-POOL_LABEL = "cloud.google.com/gke-nodepool"
 
 # Everything else is copied, so that a setting nobody here thought of still arrives.
 _NOT_INPUT = (
@@ -21,8 +20,9 @@ _NOT_INPUT = (
     *("update_info", "etag", "kubelet_cert_info", "config.effective_cgroup_mode", "management.upgrade_options"),
     *("network_config.pod_ipv4_range_utilization", "network_config.network_tier_config"),
     *("network_config.create_pod_range", "network_config.pod_ipv4_cidr_block"),
+    *(f"maintenance_policy.exclusion_until_end_of_support.{moment}" for moment in ("start_time", "end_time")),
 )
-_ARM_FAMILIES = ("t2a", "c4a", "n4a", "a4x")
+_SANDBOX, _GPU = "sandbox.gke.io/runtime", "nvidia.com/gpu"
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Surroundings:
     cluster_version: str
     versions: Sequence[str]
     """The node versions on offer."""
+    taints_gpus: bool
+    """GKE does, where the cluster has a pool without them."""
 
 
 def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes: Changes) -> Blueprint:
@@ -44,12 +46,10 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
     new = type(old)()
     new.CopyFrom(old)
     for path in (*_NOT_INPUT, "name", "initial_node_count", "config.resource_labels"):
-        part, _, field = path.rpartition(".")
-        if not part or new.HasField(part):
-            (getattr(new, part) if part else new).ClearField(field)
-    _drop_what_gke_adds(new.config)
+        _clear(new, *path.split("."))
+    _drop_what_gke_adds(new.config, around)
     new.version = _version(old.version, changes.version, around)
-    labels = {POOL_LABEL: name} | _change(new.config, changes)
+    _change(new.config, changes)
 
     fingerprint = sha256(new.SerializeToString(deterministic=True)).hexdigest()
     new.name = name
@@ -64,55 +64,53 @@ def copy_node_pool(original: NodePool, around: Surroundings, name: str, changes:
         size=size,
         diff=tuple(differences(compared)),
         cautions=tuple(_cautions(old, new, around, changes, size)),
-        node_labels=labels,
+        node_labels={POOL_LABEL: name} | node_labels(changes),
         fingerprint=fingerprint,
         request=NodePool.wrap(new),
     )
 
 
-def _drop_what_gke_adds(config: Any) -> None:
-    """GKE labels and taints sandboxed nodes itself, and refuses a request that does."""
-    config.labels.pop("sandbox.gke.io/runtime", None)
-    for taint in [taint for taint in config.taints if taint.key == "sandbox.gke.io/runtime"]:
+def _clear(message: Any, field: str, *within: str) -> None:
+    if not within:
+        message.ClearField(field)
+    elif message.HasField(field):  # or else reaching into it would create it
+        _clear(getattr(message, field), *within)
+
+
+def _drop_what_gke_adds(config: Any, around: Surroundings) -> None:
+    """GKE marks sandboxed nodes and those with GPUs itself, and refuses a request that does."""
+    config.labels.pop(_SANDBOX, None)
+    added = {_SANDBOX, _GPU} if config.accelerators and around.taints_gpus else {_SANDBOX}
+    for taint in [taint for taint in config.taints if taint.key in added]:
         config.taints.remove(taint)
 
 
-def _change(config: Any, changes: Changes) -> dict[str, str | None]:
-    """Returns how the nodes' labels change with it."""
-    labels: dict[str, str | None] = {}
+def _change(config: Any, changes: Changes) -> None:
     if changes.type:
-        if changes.type.startswith(_ARM_FAMILIES) != config.machine_type.startswith(_ARM_FAMILIES):
+        if is_arm(changes.type) != is_arm(config.machine_type):
             raise Problem(
                 f"{code(changes.type)} and {code(config.machine_type)} have different processor architectures, and "
                 "I cannot tell whether your images run on both. Nothing was changed. "
                 "Create the new pool yourself and move to it with `to=`."
             )
         config.machine_type = changes.type
-        labels["node.kubernetes.io/instance-type"] = labels["beta.kubernetes.io/instance-type"] = changes.type
-        labels["cloud.google.com/machine-family"] = changes.type.partition("-")[0]
     if changes.disk:
         config.disk_size_gb = changes.disk
         if config.HasField("boot_disk"):
             config.boot_disk.size_gb = changes.disk
     if changes.spot is not None:
         config.spot, config.preemptible = changes.spot, False
-        labels["cloud.google.com/gke-spot"] = "true" if changes.spot else None
-        labels["cloud.google.com/gke-preemptible"] = None
-    return labels
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 def _version(current: str, asked: str | None, around: Surroundings) -> str:
     """An exact version, since GKE reads none as the control plane's and an alias as whatever is newest that day."""
-    usable = sorted((v for v in around.versions if _numbers(v) <= _numbers(around.cluster_version)), key=_numbers)
+    newest = version_numbers(around.cluster_version)
+    usable = sorted((version for version in around.versions if version_numbers(version) <= newest), key=version_numbers)
     if asked is None:
-        newer = [version for version in usable if _numbers(version) >= _numbers(current)]
+        newer = [version for version in usable if version_numbers(version) >= version_numbers(current)]
         return newer[0] if newer else around.cluster_version
-    wanted = _numbers(asked)
-    matching = [version for version in usable if _numbers(version)[: len(wanted)] == wanted]
+    wanted = version_numbers(asked)
+    matching = [version for version in usable if version_numbers(version)[: len(wanted)] == wanted]
     if not matching:
         raise Problem(
             f"GKE offers no node version {code(asked)} for a control plane at {code(around.cluster_version)}. "

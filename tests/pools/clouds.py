@@ -1,5 +1,7 @@
 """Both clouds behind one set of verbs, as someone with a console would use them."""
 
+from typing import ClassVar
+
 from google.cloud.container_v1 import ClusterManagerClient
 from google.oauth2.credentials import Credentials
 
@@ -8,6 +10,7 @@ from bot.sandbox.kube.manifests import shop
 from bot.sandbox.kube.servers import wait_until
 
 SHOP = 8  # its pods, less the DaemonSet's
+TARGET_GROUP = "arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/shop/1"
 
 
 class Cloud:
@@ -54,6 +57,7 @@ class EksCloud(Cloud):
     label = "eks.amazonaws.com/nodegroup"
     small, usual, other = "t3.small", "m5.large", "m6i.large"
     create, delete, describe = "eks:CreateNodegroup", "eks:DeleteNodegroup", "eks:DescribeNodegroup"
+    not_spot: ClassVar = {"eks.amazonaws.com/capacityType": "ON_DEMAND"}
 
     def __init__(self, server, fleet):
         super().__init__(server, fleet)
@@ -78,6 +82,21 @@ class EksCloud(Cloud):
         )
         self.await_pool(name)
 
+    def scaling_group(self, pool, **settings):
+        """Gives the Auto Scaling group behind a pool what EKS knows nothing of, and returns its name."""
+        name = self.pools[pool].settings["resources"]["autoScalingGroups"][0]["name"]
+        scaling = self.server.client("autoscaling")
+        scaling.create_launch_configuration(LaunchConfigurationName=name, ImageId="ami-0123", InstanceType="m5.large")
+        scaling.create_auto_scaling_group(
+            AutoScalingGroupName=name,
+            LaunchConfigurationName=name,
+            MinSize=0,
+            MaxSize=0,
+            AvailabilityZones=["us-east-1a"],
+            **settings,
+        )
+        return name
+
     def limits(self, name):
         scaling = self.pools[name].settings["scalingConfig"]
         return scaling["minSize"], scaling["maxSize"]
@@ -88,6 +107,7 @@ class GkeCloud(Cloud):
     small, usual, other = "e2-standard-1", "e2-standard-2", "n2-standard-2"
     create = delete = "container.clusters.update"
     describe = "container.clusters.get"
+    not_spot: ClassVar = {"cloud.google.com/gke-provisioning": "standard"}
 
     def __init__(self, server, fleet, location="us-central1-a"):
         super().__init__(server, fleet)

@@ -136,16 +136,11 @@ def test_an_image_that_the_clusters_version_lacks_is_refused(eks):
 
 def test_an_eks_copy_names_what_it_cannot_take_along(eks):
     eks.add_pool("old")
-    behind = eks.pools["old"].settings["resources"]["autoScalingGroups"][0]["name"]
+    theirs = ["eks:nodegroup-name", "kubernetes.io/cluster/prod-1", "k8s.io/cluster-autoscaler/enabled"]
+    keys = [*theirs, "cost-centre", "k8s.io/cluster-autoscaler/node-template/label/tier"]
+    behind = eks.scaling_group("old", Tags=[{"Key": key, "Value": "any"} for key in keys])
     scaling = eks.server.client("autoscaling")
-    scaling.create_launch_configuration(LaunchConfigurationName="any", ImageId="ami-0123", InstanceType="m5.large")
-    scaling.create_auto_scaling_group(
-        AutoScalingGroupName=behind,
-        LaunchConfigurationName="any",
-        MinSize=0,
-        MaxSize=0,
-        AvailabilityZones=["us-east-1a"],
-    )
+    scaling.suspend_processes(AutoScalingGroupName=behind, ScalingProcesses=["AZRebalance"])
     for hook in ("flush-logs", "Terminate-LC-Hook"):
         scaling.put_lifecycle_hook(
             AutoScalingGroupName=behind,
@@ -153,7 +148,10 @@ def test_an_eks_copy_names_what_it_cannot_take_along(eks):
             LifecycleTransition="autoscaling:EC2_INSTANCE_TERMINATING",
         )
     [caution] = copy(eks)[0].cautions
-    assert "lifecycle hooks `flush-logs`. " in caution
+    assert (
+        "lifecycle hooks `flush-logs`; tags `cost-centre` and `k8s.io/cluster-autoscaler/node-template/label/tier`; "
+        "the suspension of `AZRebalance`. "
+    ) in caution
 
 
 @pytest.mark.parametrize(
@@ -183,10 +181,38 @@ def test_a_gke_copy_keeps_every_setting_and_counts_per_zone(google, fleet):
     assert "6 nodes where the original has 5" in blueprint.cautions[0]
 
 
-def test_a_gke_copy_leaves_out_the_notice_of_a_coming_upgrade(gke):
+def test_a_gke_copy_leaves_out_the_dates_of_upgrades(gke):
     gke.add_pool("old")
+    exclusion = {"enabled": True, "startTime": "2026-01-01T00:00:00Z", "endTime": "2027-06-01T00:00:00Z"}
+    gke.pools["old"].settings["maintenancePolicy"] = {"exclusionUntilEndOfSupport": exclusion}
     gke.pools["old"].settings["management"]["upgradeOptions"] = {"autoUpgradeStartTime": "2027-01-01T00:00:00Z"}
-    assert copy(gke)[2]["management"] == {"autoRepair": True, "autoUpgrade": True}
+    _, _, new = copy(gke)
+    assert new["management"] == {"autoRepair": True, "autoUpgrade": True}
+    assert new["maintenancePolicy"] == {"exclusionUntilEndOfSupport": {"enabled": True}}
+
+
+@pytest.mark.parametrize("tainted_by", ["gke", "its owner"])
+def test_a_gke_copy_of_a_gpu_pool_has_the_gpu_taint_once(gke, tainted_by):
+    taint = {"key": "nvidia.com/gpu", "value": "present", "effect": "NO_SCHEDULE"}
+    config = {"accelerators": [{"accelerator_count": 1, "accelerator_type": "nvidia-l4"}]}
+    if tainted_by == "gke":
+        gke.add_pool("plain", size=1)
+    else:
+        config["taints"] = [taint]
+    gke.add_pool("old", size=1, config=config)
+    _, old, new = copy(gke)
+    assert old["config"]["taints"] == new["config"]["taints"] == [taint]
+
+
+def test_growing_a_gke_pool_takes_no_node_from_its_fullest_zone(google, fleet):
+    gke = GkeCloud(google, fleet, "us-central1")
+    gke.add_pool("old", size=1)
+    machines = gke.pools["old"].machines
+    machines.zones = [f"us-central1-{letter}" for letter in "abcaa"]  # as the autoscaler may leave it
+    machines.resize(5)
+    gke.await_pool("old")
+    cluster_pools(gke.config(), "prod").resize("old", 6)
+    assert gke.pools["old"].settings["initialNodeCount"] == 3
 
 
 def test_a_gke_copy_takes_the_changes(gke):
