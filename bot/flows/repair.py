@@ -40,11 +40,12 @@ def preview(request: Request, job: Job) -> Preview:
     write_private(workdir.saved(id) / "original.tfstate", original)
     write_private(workdir.saved(id) / "repaired.tfstate", repaired)
     edits = [f"- {address}   # already gone" for address in dropped] + [f"{old} -> {new}" for old, new in moves]
+    approved = json.dumps([_settled(original), moves, str(afterwards.counts)])
     return Preview(
         facts=(where, f"repair state: {len(dropped):,} to drop, {len(moves):,} to move"),
         sections=(Section("EDIT STATE (no machine is touched)", tuple(edits), tone="danger"), *_foresee(afterwards)),
         steps=("Back up the state.", "Write the repaired state, in one step.", "Prove it with a new plan."),
-        digest=hashlib.sha256(salt(job) + original + json.dumps([moves, str(afterwards.counts)]).encode()).hexdigest(),
+        digest=hashlib.sha256(salt(job) + approved.encode()).hexdigest(),
         locks=(request.target,),
         payload=msgspec.to_builtins(saved(workdir, job, id, commit)),
     )
@@ -58,7 +59,7 @@ def execute(request: Request, preview: Preview, job: Job) -> Receipt:
     with job.uninterrupted():
         current = workdir.tool.output("state pull")
         if _resources(current) != _resources(repaired.read_bytes()):  # or it was pushed just before a crash
-            if json.loads(current) != json.loads(original.read_bytes()):
+            if _settled(current) != _settled(original.read_bytes()):
                 raise Problem("The state has changed since this preview. Nothing was changed. Preview again.")
             job.remember(_BACKUP, str(workdir.keep("before-repair.tfstate", current)))
             workdir.tool.output("state push", str(repaired), lock_timeout=LOCK_TIMEOUT, stoppable=False)
@@ -109,6 +110,11 @@ def _foresee(afterwards: Plan) -> list[Section]:
         )
     tone: Tone = "warning" if afterwards.counts.destroy else "advice"
     return [Section(text=f"{text} The repair applies none of it.", tone=tone), *summarise(afterwards, [])]
+
+
+def _settled(state: bytes) -> Any:
+    """Terraform lists the results of checks in another order each time it prints a state."""
+    return json.loads(state) | {"check_results": None}
 
 
 def _resources(state: bytes) -> Any:

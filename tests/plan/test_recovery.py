@@ -5,25 +5,22 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from bot.config import Config
 from bot.jobs import wire
 from bot.jobs.orders import carry_out
 from commands import plan
-from tests.localjob import Crash, LocalJob
+from tests.localjob import Crash
 from tests.terraform_code import pool
 
 
 @pytest.mark.parametrize("meanwhile", ["the keys lapse", "the commit is withdrawn"])
-def test_its_keys_are_checked_again(bot, tmp_path, monkeypatch, meanwhile):
-    for name, value in bot.environment.items():
-        monkeypatch.setenv(name, value)
+def test_its_keys_are_checked_again(bot, new_job, meanwhile):
     bot.project(pool("large"), applied=pool("small"))
 
     def die_on_the_brink(progress):
         if progress.phase == "Applying":
             raise Crash
 
-    job = LocalJob(Config(**bot.config), tmp_path, on_report=die_on_the_brink)
+    job = new_job(on_report=die_on_the_brink)
     card = job.preview(plan.COMMAND, "web")
     order = wire.Execute(job.request, {}, card, False, time.time() + 60)
     with pytest.raises(Crash):
