@@ -51,7 +51,7 @@ def _apply(asked: PlanArguments, made: Saved, workdir: Workdir, job: Job) -> Rec
     tally = ApplyTally(plan, job.report)
     # After a crash Terraform may accept the same plan again, and repeat work that it had finished.
     job.remember(_BEGUN, True)
-    result = workdir.apply(made.id, plan, tally.see)
+    result = workdir.apply(made.id, tally.see)
     if result.status:
         return _fell_short(result, tally, workdir, plan)
     memo = {} if asked.target else {LAST_APPLIED: made.commit}

@@ -109,7 +109,7 @@ def _describe(
     findings = examine(plan)
     paths = workdir.paths()
     # Terraform reads scripts and templates as it applies, from wherever they are, so the keys must cover those too.
-    files = workdir.checkout.fingerprint(["."] if plan.configuration.has_provisioners else paths)
+    files = workdir.checkout.fingerprint(["."] if plan.configuration.has_provisioners else paths) + workdir.downloaded
     repairable = not (asked.ref or asked.destroy or asked.target) and shifts(plan)
     return Preview(
         facts=(f"{asked.ref or project.branch}@{made.commit[:7]}", "No changes" if plan.is_empty else str(plan.counts)),

@@ -51,12 +51,16 @@ def test_a_wrong_version_or_a_remote_backend_is_refused_by_name(bot):
     bot.project('terraform { required_version = "< 1.0" }', "old")
     bot.project(pool("a"), "pinned")
     bot.project(pool("a"), "remote")
+    bot.project(pool("a"), "generated")
+    remote_in_json = '{"terraform": {"backend": {"remote": {"hostname": "127.0.0.1:9"}}}}'
+    bot.repo.commit({"generated/backend.tf": "", "generated/cdk.tf.json": remote_in_json})
     remote = 'terraform {\n  cloud {\n    hostname = "127.0.0.1:9"\n  }\n}'
     bot.repo.commit({"pinned/.terraform-version": "1.5.7\n", "remote/backend.tf": remote})
     bot.launch()
     assert "does not support Terraform version 1.15.5" in " ".join(bot.ask("/plan old", "*Failed.*").content.split())
     assert "asks for 1.5.7, and the worker's `terraform` is 1.15.5" in bot.ask("/plan pinned", "*Failed.*").content
     assert "`backend.tf` has a `cloud` block" in bot.ask("/plan remote", "*Failed.*").content
+    assert '`cdk.tf.json` has a `backend "remote"` block' in bot.ask("/plan generated", "*Failed.*").content
 
 
 def test_a_ref_outside_refs_is_not_planned_until_two_people_agree_to_its_commit(bot):

@@ -1,16 +1,16 @@
 """A project's repository on disk."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bot.model import Problem, Stopped
 from bot.terraform.reading.secrets import Secrets
 from bot.terraform.running.process import Exit, Processes
+from bot.terraform.running.sources import NATIVE, SOURCES, is_prose, without_comments
 from bot.wording import code
 
-TERRAFORM_FILES = (".tf", ".tf.json", ".tofu", "terragrunt.hcl")
+TERRAFORM_FILES = (*SOURCES, "terragrunt.hcl")
 _FETCHED = "refs/secondkey/fetched"
 _MOST_COMMITS = 200
 _GIT = ("git", "-c", "gc.autoDetach=false", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120")
@@ -76,10 +76,9 @@ class Checkout:
         digest = hashlib.sha256()
         for entry in self._git("ls-files", "--stage", "-z", "--", *paths).split("\0"):
             name = entry.partition("\t")[2]
-            if name.endswith((".tf", ".tofu")) and (self.root / name).is_file():
-                lines = (line.strip() for line in (self.root / name).read_bytes().splitlines())
-                digest.update(b"\n".join(line for line in lines if line and not re.match(rb"#(?!!)|//", line)))
-            elif not name.lower().endswith(".md"):
+            if name.endswith(NATIVE) and (self.root / name).is_file():
+                digest.update(without_comments(self.root / name))
+            elif not is_prose(name):
                 digest.update(entry.encode())
         return digest.hexdigest()
 

@@ -13,12 +13,14 @@ from filelock import FileLock
 
 from bot.config import Project
 from bot.model import Problem
+from bot.terraform.running.sources import NATIVE, sources_in, text_of
 from bot.terraform.running.tool import FLAG, Tool
 from bot.wording import code, did_you_mean, names
 
 _LOCK_FILE = ".terraform.lock.hcl"
 _OVERRIDE = "zz_secondkey_override.tf.json"
 _REMOTE = re.compile(r'^terraform\s*\{(?:(?!^\})[\s\S])*?^\s*(backend\s+"remote"|cloud)\s*\{', re.M)
+_LOCKED = re.compile(r'^provider\s+"([^"]+)"\s*\{\s*version\s*=\s*"([^"]+)"', re.M)
 _PINNED = re.compile(r"[?&]ref=[0-9a-f]{40}(&|$)")
 
 
@@ -42,15 +44,13 @@ class Initialiser:
     def reuse(self) -> bool:
         """Pick up the last `init`, unless a fresh clone could get something else."""
         note = _read(self._note)
-        if not note or note["inputs"] != self._inputs(bool(note["override"])):
+        if not note or note["inputs"] != self._inputs():
             return False
-        if self._committed_lock is None and note["lock"]:
-            return False  # with no lock file, a fresh clone takes the newest providers
+        if not set(_LOCKED.findall(note["lock"])) <= set(_LOCKED.findall(self._committed_lock or "")):
+            return False  # a fresh clone takes the newest release of a provider that no committed lock file names
         if note["lock"]:
             self._lock_file.write_text(note["lock"])
-        if note["override"]:
-            (self._tool.directory / _OVERRIDE).write_text(note["override"])
-        if any(not _is_local(source) and not _PINNED.search(source) for source in self._modules("Source")):
+        if self.moving_downloads():
             self._tool.output("get", update=FLAG)
         return True
 
@@ -64,12 +64,13 @@ class Initialiser:
         if local := self._lasting_local_backend():
             override.write_text(json.dumps({"terraform": {"backend": {"local": local}}}))
             self._init(None)
-        elif _has_resources(self.state_file):
+            return  # never reused: the override would hide a backend that has been added since
+        if _has_resources(self.state_file):
             raise Problem(
                 f"This project now has a backend, but its state is still on the worker, in {code(self.state_file)}. "
                 "Nothing was changed. Upload that with `terraform state push`, then delete the file."
             )
-        note = {"inputs": self._inputs(bool(local)), "lock": _text(self._lock_file), "override": _text(override)}
+        note = {"inputs": self._inputs(), "lock": text_of(self._lock_file)}
         self._data.mkdir(exist_ok=True)
         self._note.write_text(json.dumps(note))
 
@@ -98,19 +99,24 @@ class Initialiser:
         found = (Path(os.path.normpath(self._tool.directory / path)) for path in self._modules("Dir"))
         return list({self._tool.directory, *(path for path in found if not path.is_relative_to(self._data))})
 
+    def moving_downloads(self) -> list[Path]:
+        """The modules, nested ones included, whose source can give other code tomorrow."""
+        modules = zip(self._modules("Key"), self._modules("Source"), strict=True)
+        return [
+            self._data / "modules" / key for key, source in modules if not (_is_local(source) or _PINNED.search(source))
+        ]
+
     def check_fit(self) -> None:
         """Refuse by name what would otherwise fail obscurely, or run somewhere else."""
-        root = self._tool.directory
-        for source in (path for pattern in ("*.tf", "*.tofu") for path in root.glob(pattern)):
-            text = re.sub(r"/\*.*?\*/", "", _text(source), flags=re.S)
-            if not self._project.local_execution and (found := _REMOTE.search(text)):
+        for name, text in sources_in(self._tool.directory).items():
+            if not self._project.local_execution and (block := _remote_block(name, text)):
                 raise Problem(
-                    f"{code(source.name)} has a {code(found[1].strip())} block, which can run plans elsewhere, out "
+                    f"{code(name)} has a {code(block)} block, which can run plans elsewhere, out "
                     "of secondkey's sight. Nothing was changed. If its workspace's execution mode is local, set "
                     "the project's `local_execution: true`."
                 )
         pin = ".opentofu-version" if "tofu" in Path(self._project.binary).name else ".terraform-version"
-        wanted = next((_text(path / pin).strip() for path in self._up_to_the_root() if (path / pin).is_file()), "")
+        wanted = next((text_of(path / pin).strip() for path in self._up_to_the_root() if (path / pin).is_file()), "")
         if re.fullmatch(r"v?\d+\.\d+\.\d+", wanted) and wanted.lstrip("v") != (have := self._tool.version()):
             raise Problem(
                 f"{code(pin)} asks for {wanted}, and the worker's {code(self._project.binary)} is {have}. Nothing was "
@@ -148,12 +154,9 @@ class Initialiser:
         self._kept_state.mkdir(mode=0o700, parents=True, exist_ok=True)
         return {"path": str(self._kept_state / "terraform.tfstate"), "workspace_dir": str(self._kept_state)}
 
-    def _inputs(self, overridden: bool) -> str:
+    def _inputs(self) -> str:
         directory, settings = self._tool.directory, self._project.backend_config
-        files = [] if isinstance(settings, dict) else [_text(directory / name) for name in settings]
-        if overridden:  # the override would hide a backend that has been added since
-            sources = (_text(path) for pattern in ("*.tf", "*.tf.json", "*.tofu") for path in directory.glob(pattern))
-            files += sorted(text for text in sources if re.search(r'\bbackend"?\s*[":\w]|\bcloud"?\s*[{:]', text))
+        files = [] if isinstance(settings, dict) else [text_of(directory / name) for name in settings]
         inputs = [self._project.model_dump_json(), self._committed_lock, str(self._kept_state), files]
         return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
@@ -166,18 +169,30 @@ class Initialiser:
         return [module[field] for module in _read(self._data / "modules" / "modules.json").get("Modules", ())]
 
 
+def _remote_block(name: str, text: str) -> str | None:
+    if name.endswith(NATIVE):
+        found = _REMOTE.search(re.sub(r"/\*.*?\*/", "", text, flags=re.S))
+        return found[1] if found else None
+    match _parsed(text).get("terraform"):
+        case {"cloud": _} | [{"cloud": _}, *_]:
+            return "cloud"
+        case {"backend": {"remote": _}} | [{"backend": [{"remote": _}] | {"remote": _}}, *_]:
+            return 'backend "remote"'
+    return None
+
+
 def _is_local(source: str) -> bool:
     return source in ("", ".", "..") or source.startswith(("./", "../"))
 
 
-def _text(path: Path) -> str:
-    return path.read_text(errors="replace") if path.is_file() else ""
-
-
 def _read(path: Path) -> dict[str, Any]:
+    return _parsed(text_of(path))
+
+
+def _parsed(text: str) -> dict[str, Any]:
     try:
-        return dict(json.loads(_text(path)))
-    except ValueError:
+        return dict(json.loads(text))
+    except (ValueError, TypeError):
         return {}
 
 

@@ -1,7 +1,6 @@
 """The `terraform` or `tofu` program, in one directory."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,11 @@ from bot.model import Problem, Stopped
 from bot.terraform.reading.document import State
 from bot.terraform.reading.harvest import state_secrets
 from bot.terraform.reading.plan import Plan
-from bot.terraform.reading.secrets import DISTINCT, Secrets
+from bot.terraform.reading.secrets import Secrets
 from bot.terraform.running.failures import LockedOut, lock_holder, next_step
 from bot.terraform.running.output import diagnostics, event, scrubbed
 from bot.terraform.running.process import Exit, Processes
+from bot.terraform.running.variables import possible_secrets
 from bot.wording import code
 
 FLAG = IsFlagged
@@ -30,7 +30,6 @@ _THROUGH_TERRAGRUNT = (
     "--non-interactive",
     "--tf-forward-stdout",
     "--no-color",
-    "--",
 )
 
 
@@ -75,7 +74,7 @@ class Tool:
     ) -> Exit:
         line = self._lines.generate_cmd_string(command, *arguments, no_color=FLAG, **options)
         if self.is_terragrunt:
-            line[1:] = command.split() if command == "info print" else [*_THROUGH_TERRAGRUNT, *line[1:]]
+            line[1:] = command.split() if command == "info print" else [*_THROUGH_TERRAGRUNT, "--", *line[1:]]
         on_line = (lambda text: on_event(event(text))) if on_event else None
         # Some backends would create a mistyped workspace, so it is not named until it has been found in the list.
         chosen = {} if command in _BEFORE_A_WORKSPACE else {"TF_WORKSPACE": self._workspace}
@@ -106,9 +105,5 @@ class Tool:
         if shown.status == 0:
             self._known = self._known.plus(state_secrets(msgspec.json.decode(shown.stdout, type=State)))
 
-    def distrust_variable_files(self, files: list[Path]) -> None:
-        """Where no plan gives the sensitive variables' values, take every value for one."""
-        for file in {*files, *self.directory.glob("*.tfvars"), *self.directory.glob("*.tfvars.json")}:
-            text = file.read_text(errors="replace") if file.is_file() else ""
-            values = re.findall(r'"((?:[^"\\\n]|\\.)*)"', text) + re.findall(r"=\s*([^\s\"]+)", text)
-            self._known = self._known.plus(value for value in values if len(value) >= DISTINCT)
+    def distrust_variable_files(self) -> None:
+        self._known = self._known.plus(possible_secrets(self.directory))

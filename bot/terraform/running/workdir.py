@@ -23,8 +23,10 @@ from bot.terraform.running.failures import lock_holder
 from bot.terraform.running.initialising import Initialiser
 from bot.terraform.running.output import Diagnostic, diagnostics
 from bot.terraform.running.process import Exit, Processes
+from bot.terraform.running.sources import fingerprint
 from bot.terraform.running.terragrunt import TerragruntInitialiser
 from bot.terraform.running.tool import FLAG, LOCK_TIMEOUT, Tool
+from bot.terraform.running.variables import declares_ephemeral, load_everywhere
 from bot.wording import code, did_you_mean
 
 Purpose = Literal["branch", "other-refs", "rehearsal", "inventory", "drift"]
@@ -55,6 +57,8 @@ class Workdir:
             project.binary, project.workspace, self.checkout.root / project.dir, self._processes, environment, known
         )
         self._skipped_init = False
+        self.downloaded = ""
+        """A fingerprint of the code that no commit pins, taken before a plan can write files among it."""
         self._processes.outlast_stray()
 
     def fetch(self, ref: str | None = None) -> str:
@@ -74,6 +78,7 @@ class Workdir:
                 f"{code(self.project.dir)} has no Terraform files at {code(commit[:7])}.{hint} Nothing was changed. "
                 "Check the project's `dir`."
             )
+        load_everywhere(self._variable_files(), self.tool.directory)
         rehearsal = self._purpose == "rehearsal"
         kept_state = self.private / "state" if rehearsal else self._job.data / "state" / self.name
         kind = TerragruntInitialiser if self.tool.is_terragrunt else Initialiser
@@ -82,6 +87,7 @@ class Workdir:
         try:
             if self.init.reuse():
                 self.init.check_workspace()
+                self.downloaded = fingerprint(self.init.moving_downloads())
                 self._skipped_init = True
         except Stopped:
             raise
@@ -94,6 +100,7 @@ class Workdir:
         self._job.report(Progress("Initialising"))
         self.init.initialise()
         self.init.check_workspace()
+        self.downloaded = fingerprint(self.init.moving_downloads())
         self._skipped_init = False
 
     def plan(self, on_event: OnEvent | None = None, **options: Any) -> tuple[str, Plan, list[Diagnostic]]:
@@ -120,20 +127,13 @@ class Workdir:
         """The tool learns its secrets, to scrub what Terraform prints."""
         plan = Plan((self.saved(id) / "plan.json").read_bytes(), secrets_in(self.project))
         self.tool.plan = plan
-        if plan.has_ephemeral_variables:
-            self.tool.distrust_variable_files(self._variable_files())
+        if plan.has_ephemeral_variables or declares_ephemeral(self.tool.directory):
+            self.tool.distrust_variable_files()
         return plan
 
-    def apply(self, id: str, plan: Plan, on_event: OnEvent) -> Exit:
-        return self.tool.run(
-            "apply",
-            str(self.saved(id) / "tfplan"),
-            on_event=on_event,
-            json=FLAG,
-            input=False,
-            lock_timeout=LOCK_TIMEOUT,
-            var_file=list(map(str, self._variable_files())) if plan.has_ephemeral_variables else None,
-        )
+    def apply(self, id: str, on_event: OnEvent) -> Exit:
+        file = str(self.saved(id) / "tfplan")
+        return self.tool.run("apply", file, on_event=on_event, json=FLAG, input=False, lock_timeout=LOCK_TIMEOUT)
 
     def rescue_errored_state(self) -> str | None:
         """Move state that Terraform could not upload to where nothing cleans up, and say what to do with it."""
@@ -178,7 +178,7 @@ class Workdir:
         try:
             self._read(id)  # a failed plan is often saved all the same
         except Problem:
-            self.tool.distrust_variable_files(self._variable_files())
+            self.tool.distrust_variable_files()
             self.tool.learn_secrets_in_state()
 
     def _variable_files(self) -> list[Path]:
