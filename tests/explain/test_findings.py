@@ -6,6 +6,7 @@ from tests.explain.plans import REPLACE, REPLACE_CREATING_FIRST, analysis, codes
 
 POOL, MIG = "google_container_node_pool.main", "google_compute_instance_group_manager.app"
 ASG, TEMPLATE = "aws_autoscaling_group.app", "aws_launch_template.app"
+VM = "google_compute_instance.a"
 BEYOND, REMOVED = "delete_because_count_index", "delete_because_no_resource_config"
 
 
@@ -31,6 +32,10 @@ def mixed(version):
 def mig(template, policy="OPPORTUNISTIC", **more):
     version = [{"instance_template": f"projects/p/global/instanceTemplates/{template}"}]
     return {"target_size": 3, "version": version, "update_policy": [{"type": policy}], **more}
+
+
+def interfaces(second, **more):
+    return {"network_interface": [{"subnetwork": "a"}, {"subnetwork": second, **more}]}
 
 
 def user(index, old, new):
@@ -142,6 +147,30 @@ CASES = {
     "zone dropped": (["restarts-machines"], update(POOL, {"node_locations": ["a", "b"]}, node_locations=["a"])),
     "node group version": (["restarts-machines"], update("aws_eks_node_group.a", {"version": "1.33"}, version="1.34")),
     "instance type": (["restarts-machines"], update("aws_instance.a[0]", {"instance_type": "a"}, instance_type="b")),
+    "processor options": (
+        ["restarts-machines"],
+        update("aws_instance.a", {"cpu_options": [{"core_count": 4}]}, cpu_options=[{"core_count": 2}]),
+    ),
+    "second interface moved": (["restarts-machines"], update(VM, interfaces("b"), **interfaces("c"))),
+    "second interface given an address": ([], update(VM, interfaces("b"), **interfaces("b", access_config=[{}]))),
+    "container runtime": (
+        ["restarts-machines"],
+        update(POOL, {"node_config": [{}]}, node_config=[{"containerd_config": [{"enabled": True}]}]),
+    ),
+    "zones not known yet": (
+        ["restarts-machines"],
+        row(POOL, "update", {"node_locations": ["a"]}, {}, after_unknown={"node_locations": True}),
+    ),
+    "lifetime set": (["restarts-machines"], update(ASG, {"max_instance_lifetime": 0}, max_instance_lifetime=86400)),
+    "lifetime raised": ([], update(ASG, {"max_instance_lifetime": 86400}, max_instance_lifetime=604800)),
+    "firewall unprotected": (
+        ["protection-off"],
+        update("aws_networkfirewall_firewall.a", {"delete_protection": True}, delete_protection=False),
+    ),
+    "Hadoop cluster unprotected": (
+        ["protection-off"],
+        update("aws_emr_cluster.a", {"termination_protection": True}, termination_protection=False),
+    ),
     "instance tags": ([], update("aws_instance.a", {"tags": {}}, tags={"a": "b"})),
     "EKS upgrade": (["cluster-upgrade"], update("aws_eks_cluster.a", {"version": "1.33"}, version="1.34")),
     "GKE upgrade": (

@@ -30,6 +30,9 @@ _PROTECTIONS: dict[tuple[str, ...], object] = {
     ("deletion_protection_enabled",): True,
     ("settings", "deletion_protection_enabled"): True,
     ("enable_deletion_protection",): True,
+    ("delete_protection",): True,
+    ("termination_protection",): True,
+    ("termination_protection_enabled",): True,
     ("disable_api_termination",): True,
     ("deletion_policy",): "PREVENT",
     ("delete_protection_state",): "DELETE_PROTECTION_ENABLED",
@@ -49,7 +52,7 @@ def lifted_protection(change: Change) -> str | None:
     for path, protects in _PROTECTIONS.items() if not _SWITCHES.isdisjoint(old) else ():
         was = at(old, *path)
         # A switch that is itself secret cannot be seen to be going the safe way.
-        if (was in (protects, "ACTIVE", "PROTECTED") or isinstance(was, Hidden)) and change.differs(*path):
+        if (was in (protects, "ACTIVE", "ENABLED", "PROTECTED") or isinstance(was, Hidden)) and change.differs(*path):
             return ".".join(path)
     if STORES.get(change.type) == "bucket" and new.get("force_destroy") is True:
         return "force_destroy"

@@ -8,8 +8,8 @@ from bot.terraform.findings import groups
 from bot.terraform.findings.finding import Finding, findings_for
 from bot.terraform.reading.changes import Action, Change
 from bot.terraform.reading.plan import Plan
-from bot.terraform.reading.values import at, same
-from bot.wording import code, names
+from bot.terraform.reading.values import at, is_empty, same
+from bot.wording import names
 
 CODE = "restarts-machines"
 
@@ -20,11 +20,12 @@ _GKE_NODES = [
     f"node_config.{name}"
     for name in (
         *("machine_type", "disk_size_gb", "disk_type", "boot_disk", "image_type", "kubelet_config", "gvnic"),
-        *("linux_node_config", "workload_metadata_config", "gcfs_config", "confidential_nodes"),
+        *("linux_node_config", "workload_metadata_config", "gcfs_config", "confidential_nodes", "containerd_config"),
     )
 ]
 _RECREATES = "recreates every node"
 _RESTARTS = "stops and restarts the machine"
+_UNSEEN = "`{}` changes to a value that cannot be seen yet, or is secret, and may remove machines"
 # What an update of these arguments does to the machines.
 _DISRUPTIVE = {
     _GKE_POOL: (_RECREATES, ["version", *_GKE_NODES]),
@@ -33,10 +34,17 @@ _DISRUPTIVE = {
         _RECREATES,
         ["version", "release_version", "launch_template.id", "launch_template.version"],
     ),
-    "aws_instance": (_RESTARTS, ["instance_type", "user_data", "user_data_base64"]),
+    "aws_instance": (
+        _RESTARTS,
+        ["instance_type", "user_data", "user_data_base64", "cpu_options", "capacity_reservation_specification"],
+    ),
     "google_compute_instance": (
         _RESTARTS,
-        ["machine_type", "min_cpu_platform", "service_account", "shielded_instance_config", "enable_display"],
+        [
+            *("machine_type", "min_cpu_platform", "service_account", "shielded_instance_config", "enable_display"),
+            *("advanced_machine_features", "scheduling.node_affinities", "scheduling.max_run_duration"),
+            *("network_interface.network", "network_interface.subnetwork", "network_interface.subnetwork_project"),
+        ],
     ),
     "aws_db_instance": ("restarts the database", ["instance_class", "engine_version"]),
     "aws_rds_cluster": ("restarts the database", ["engine_version", "db_cluster_instance_class"]),
@@ -78,7 +86,12 @@ def _judge(change: Change) -> str | None:
         return None
     old, new = change.changed
     present = change.before if change.type in _SIZES else old
-    effects = [_rollout(change), *_effects(change.type, present, old, new), *_inline_pools(old, new)]
+    effects = [
+        _rollout(change),
+        _lifetime(old, new),
+        *_effects(change.type, present, old, new),
+        *_inline_pools(old, new),
+    ]
     told = ", and ".join(dict.fromkeys(filter(None, effects)))
     return f"{{it}} is an update on paper, but {told}." if told else None
 
@@ -101,7 +114,7 @@ def _inline_pools(old: Values, new: Values) -> Iterator[str | None]:
 
 def _arguments(kind: str, old: Values, new: Values) -> str | None:
     effect, arguments = _DISRUPTIVE.get(kind, ("", []))
-    changed = [name for name in arguments if not same(_get(old, name), _get(new, name))]
+    changed = [name for name in arguments if not same(_in_each(old, name), _in_each(new, name))]
     return f"changing {names(changed)} {effect}" if changed else None
 
 
@@ -118,13 +131,19 @@ def _rollout(change: Change) -> str | None:
     return None
 
 
+def _lifetime(old: Values, new: Values) -> str | None:
+    was, now = old.get("max_instance_lifetime"), new.get("max_instance_lifetime")
+    longer = isinstance(was, int) and isinstance(now, int) and 0 < was <= now
+    return "every instance older than the new `max_instance_lifetime` is replaced" if now and not longer else None
+
+
 def _shrinks(kind: str, present: Values, old: Values, new: Values) -> str | None:
     for limit, counted_in in _SIZES.get(kind, {}).items():
         size, wanted = _get(present, counted_in), _get(new, limit)
         if same(_get(old, limit), wanted) or not size or wanted is None:
             continue
         if not (isinstance(size, int) and isinstance(wanted, int)):
-            return f"{code(limit)} changes to a value that cannot be seen yet, or is secret, and may remove machines"
+            return _UNSEEN.format(limit)
         unset = wanted == 0 and limit.startswith("autoscaling.")  # GKE's way of saying that the other limit applies
         if wanted < size and not unset:
             return f"going from {size} to {wanted} {'can remove' if 'max' in counted_in else 'removes'} machines"
@@ -133,6 +152,8 @@ def _shrinks(kind: str, present: Values, old: Values, new: Values) -> str | None
 
 def _zones(old: Values, new: Values) -> str | None:
     was, now = old.get("node_locations"), new.get("node_locations")
+    if was and now and was != now and not (isinstance(was, list) and isinstance(now, list)):
+        return _UNSEEN.format("node_locations")
     if isinstance(was, list) and isinstance(now, list) and (gone := [zone for zone in was if zone not in now]):
         return f"it removes the nodes in {names(gone)}"
     return None
@@ -141,6 +162,14 @@ def _zones(old: Values, new: Values) -> str | None:
 def _power(kind: str, new: Values) -> str | None:
     argument, running = _POWER.get(kind, ("", ""))
     return "it stops the machine" if new.get(argument) and new[argument] != running else None
+
+
+def _in_each(value: Any, dotted: str) -> Any:
+    """As `_get`, but through a block that repeats, such as a machine's network interfaces."""
+    if dotted and isinstance(value, list):
+        return [found for item in value if not is_empty(found := _in_each(item, dotted))]
+    step, _, rest = dotted.partition(".")
+    return _in_each(value.get(step), rest) if step and isinstance(value, dict) else value
 
 
 def _get(values: Values, dotted: str) -> Any:
