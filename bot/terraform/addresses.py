@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 _NAME = r"[^\W\d][\w-]*"
-_KEY = r'\[(?:\d+|"(?:[^"\\\n]|\\.)*")\]'
+_MOST_DIGITS = 18  # `int` refuses thousands of them
+_KEY = rf'\[(?:\d{{1,{_MOST_DIGITS}}}|"(?:[^"\\\n]|\\.)*")\]'
 _MODULE = rf"module\.{_NAME}(?:{_KEY})?"
 _RESOURCE = rf"(?!module\.)(?:data\.)?{_NAME}\.{_NAME}(?:{_KEY})?"
 
@@ -28,7 +29,7 @@ def condense(addresses: Iterable[str], many: int) -> list[str]:
     indexes: dict[str, list[int]] = defaultdict(list)
     for address in addresses:
         stem, _, index = address.rpartition("[")
-        if index.endswith("]") and index[:-1].isdecimal():
+        if index.endswith("]") and index[:-1].isdecimal() and len(index[:-1]) <= _MOST_DIGITS:
             indexes[stem + "["].append(int(index[:-1]))
         else:
             indexes[address] = []

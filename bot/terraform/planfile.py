@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bot.model import Problem
-from bot.terraform.reading.document import LARGEST
+from bot.terraform.reading.document import LARGEST, OUT_OF_MEMORY
 from bot.wording import code
 
 _ZIP = b"PK\x03\x04"
@@ -23,7 +23,7 @@ def plan_json(file: Path) -> bytes:
     except OSError as error:
         raise Problem(f"Cannot read {file}: {error.strerror}.") from None
     except MemoryError:
-        raise Problem("This file is too large for the memory that there is. Plan a part of it.") from None
+        raise Problem(OUT_OF_MEMORY) from None
     return _show(data, None if piped else file) if data.startswith(_ZIP) else data
 
 

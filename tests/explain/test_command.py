@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bot.model import Problem
 from bot.sandbox.repository import Repository
 from bot.sandbox.stack import offline_environment
-from tests.explain.plans import PLANS, every_format
+from tests.explain.plans import PLANS, every_format, row, text
 
 DESTRUCTIVE, SAFE = PLANS / "cases" / "gke-initial-node-count.json", PLANS / "cases" / "gke-fix-ignore-changes.json"
 
@@ -93,7 +93,17 @@ def test_past_its_limits_a_plan_is_refused_without_being_loaded(tmp_path):
     (tmp_path / "deep").write_text(deep % ("[" * 50_000 + "]" * 50_000))
     assert b"over 2,048 MB" in explain(tmp_path / "huge", preexec_fn=capped).stderr
     assert b"nested" in explain(tmp_path / "deep", preexec_fn=capped).stderr
+    assert b"nested" in explain("-", input=(tmp_path / "deep").read_bytes(), preexec_fn=capped).stderr
+    with (tmp_path / "huge").open("rb") as huge:
+        assert b"too large for the memory" in explain("-", stdin=huge, preexec_fn=capped).stderr
+    swelling = deep % ("[" + "{}," * 8_000_000 + "{}]")  # small as a file, and huge once it is parsed
+    assert b"too large for the memory" in explain("-", input=swelling.encode(), preexec_fn=capped).stderr
     assert explain("-", input=SAFE.read_bytes(), preexec_fn=capped).returncode == 0
+
+
+def test_an_index_of_any_length_is_shown():
+    address = f"a.b[{'9' * 5000}]"
+    assert address in text(row(address, "delete"), row("a.b[0]", "delete"))
 
 
 def places(value, path=()):

@@ -11,6 +11,7 @@ from msgspec import Raw, Struct
 from bot.model import Problem
 
 LARGEST = 2048 * 2**20
+OUT_OF_MEMORY = "This file is too large for the memory that there is. Plan a part of it."
 _NULL = Raw(b"null")
 _MAKE_ONE = "Run `terraform plan -out=tfplan`, then `terraform show -json tfplan`."
 

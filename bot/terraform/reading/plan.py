@@ -14,7 +14,7 @@ from bot.terraform.addresses import is_within
 from bot.terraform.reading.changes import Action, Change, safe_address
 from bot.terraform.reading.configuration import Configuration
 from bot.terraform.reading.differences import Difference, difference, differences
-from bot.terraform.reading.document import Row, parse, read_document
+from bot.terraform.reading.document import OUT_OF_MEMORY, Row, parse, read_document
 from bot.terraform.reading.harvest import marked_in, plan_secrets, plan_suspects
 from bot.terraform.reading.secrets import Secrets
 from bot.terraform.reading.values import Cleaner
@@ -175,6 +175,8 @@ def unreadable_as_problem() -> Iterator[None]:
     """Values are parsed late, so wrap the whole analysis of a file that Terraform may not have written."""
     try:
         yield
+    except MemoryError:
+        raise Problem(OUT_OF_MEMORY) from None
     except RecursionError:
         raise Problem("This plan's values are nested hundreds deep, which is more than secondkey reads.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
