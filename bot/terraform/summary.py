@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.model import Section, Tone
 from bot.terraform.addresses import condense
+from bot.terraform.drift import notable_drift
 from bot.terraform.findings.finding import Finding
 from bot.terraform.lines import edit_lines, lines_for
 from bot.terraform.reading.changes import Action, Change
@@ -194,14 +195,9 @@ def _the_rest(plan: Plan) -> Iterator[Section]:
 
 
 def _drift(plan: Plan) -> list[list[str]]:
-    """As in Terraform, only drift that bears on a change; or all of it, when drift is all there is."""
-    bearing = plan.relevant | {change.address for change in plan.changes}
-    found = []
-    for address, drift in plan.drift.items():
-        if plan.changes and address not in bearing and drift.block not in bearing:
-            continue
-        if drift.action is Action.DELETE:
-            found.append([f"{address} was deleted"])
-        elif lines := [f"  {line}" for item in drift.differences for line in lines_for(item)]:
-            found.append([address, *lines])
-    return found
+    return [
+        [drift.address, *(f"  {line}" for item in found for line in lines_for(item))]
+        if found
+        else [f"{drift.address} was deleted"]
+        for drift, found in notable_drift(plan)
+    ]

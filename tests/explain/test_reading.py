@@ -160,6 +160,31 @@ def test_everything_that_a_plan_can_hold_is_told(rows, rest, words, destructive)
     assert analysis(*rows, **rest)["destructive"] is destructive
 
 
+WAS, NOW = ({"status": [{"is_stable": stable}], "size": size, "note": "a"} for stable, size in ((False, 3), (True, 5)))
+SETS_SIZE = {"root_module": {"resources": [{"address": "a.b", "expressions": {"size": {"constant_value": 3}}}]}}
+IDLE, OTHER = row("a.b", "no-op", NOW), row("a.c", "create")
+
+
+@pytest.mark.parametrize(
+    ("rows", "rest", "told"),
+    [
+        ([IDLE], {}, []),
+        ([IDLE], {"configuration": SETS_SIZE}, ["size"]),
+        ([row("a.b", "update", NOW, NOW | {"note": "b"})], {}, []),
+        ([row("a.b", "update", NOW, NOW | {"size": 3})], {}, ["size"]),
+        ([row("a.b", "delete", NOW)], {}, []),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": ["note"]}]}, []),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": ["status", 0]}]}, ["status"]),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": []}]}, ["size", "status"]),
+        ([], {}, ["size", "status"]),
+    ],
+)
+def test_drift_is_left_out_where_no_code_sets_it_and_no_change_depends_on_it(rows, rest, told):
+    drift = text(*rows, resource_drift=[row("a.b", "update", WAS, NOW)], **rest).partition("DRIFT")[2]
+    assert [name for name in ("size", "status") if f"~ {name}" in drift] == told
+    assert bool(drift) == bool(told)
+
+
 def test_a_value_cannot_break_out_of_markdown_or_take_over_a_terminal():
     hostile = 'a.b["<img src=x> @all ``` \x1b[2J"]'
     data = plan(row(hostile, "update", {"x": "1\n```\n"}, {"x": "2\n```\n<b>\x1b[2J"}))

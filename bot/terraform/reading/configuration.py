@@ -55,6 +55,10 @@ class Configuration:
                     yield variable.default
                     yield _constant((call.expressions or {}).get(name)) if prefix else given.get(name)
 
+    def arguments(self, address: str) -> set[str]:
+        """The top-level arguments and blocks that the code sets. A plan leaves out `dynamic` ones."""
+        return set(self._expressions(address)[1])
+
     def arguments_using(self, address: str, reference: str) -> set[str]:
         """The top-level arguments that mention `reference`, directly or through a module's variables."""
         prefix, expressions = self._expressions(address)

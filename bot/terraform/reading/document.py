@@ -83,6 +83,7 @@ class State(Struct):
 
 class Relevant(Struct, gc=False):
     resource: str = ""
+    attribute: list[Any] | None = None
 
 
 class Document(Struct):

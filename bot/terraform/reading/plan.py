@@ -52,6 +52,7 @@ class Plan:
         self._change = partial(Change, secrets=self._secrets, edits={})
         self.errored = bool(document.errored)
         self.partial = document.complete is False and not self.errored
+        self.only_refreshes = not document.resource_changes  # any other plan lists what it leaves alone too
         self.changes: list[Change] = []
         """Managed resources that change, move or are imported."""
         self.reads: list[Change] = []
@@ -105,9 +106,12 @@ class Plan:
         return {change.address: change for change in found}
 
     @cached_property
-    def relevant(self) -> set[str]:
-        """Resources whose values fed into a planned change."""
-        return {safe_address(item.resource, self._secrets) for item in self._document.relevant_attributes or ()}
+    def relevant(self) -> dict[str, set[str | None]]:
+        """By resource, the attributes whose values fed into a planned change. None stands for all of them."""
+        found = defaultdict(set)
+        for item in self._document.relevant_attributes or ():
+            found[self.safe_address(item.resource)].add(str(item.attribute[0]) if item.attribute else None)
+        return dict(found)
 
     @cached_property
     def deferred(self) -> list[tuple[Change, str]]:
