@@ -99,7 +99,7 @@ def _details(verb: str, changes: list[Change], describe: Callable[[Change], str]
         for change in group:
             variants[_diff(change)].append(change.address)
         about = "; ".join(filter(None, (count(len(group), "instance"), about)))
-        titled = [(condense(addresses, 2), diff) for diff, addresses in variants.items()]
+        titled = [(condense(sharing, 2) if sharing[1:] else sharing, diff) for diff, sharing in variants.items()]
         if len(titled) == 1 and len(titled[0][0]) == 1:
             yield _Part(Section(_heading(verb, titled[0][0][0], about), titled[0][1], tone=tone), group)
         else:
@@ -140,7 +140,7 @@ def _reason(change: Change) -> str:
 
 def _replacement(change: Change) -> str:
     order = "created first, then the old one destroyed" if change.creates_first else "destroyed first, then created"
-    evident = change.edit.causes and change.reason in ("", "replace_because_cannot_update")
+    evident = change.edit.forcing and change.reason in ("", "replace_because_cannot_update")
     return order if evident else f"{order}: {_reason(change) or 'the plan does not say why'}"
 
 

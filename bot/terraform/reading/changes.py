@@ -78,12 +78,12 @@ class Change:
 
     @cached_property
     def before(self) -> dict[str, Any]:
-        return _clean(self._cleaner, parse(self._row.change.before), self._row.change.before_sensitive, None)
+        return _clean(self._cleaner, _attributes(self._row.change.before), self._row.change.before_sensitive, None)
 
     @cached_property
     def after(self) -> dict[str, Any]:
         delta = self._row.change
-        return _clean(self._cleaner, parse(delta.after), delta.after_sensitive, parse(delta.after_unknown))
+        return _clean(self._cleaner, _attributes(delta.after), delta.after_sensitive, _attributes(delta.after_unknown))
 
     def differs(self, *path: str | int) -> bool:
         """True also where the new value is not known yet."""
@@ -109,11 +109,7 @@ class Change:
 
     def _find_edit(self) -> Edit:
         delta, replaces = self._row.change, self.action is Action.REPLACE
-        old, new, unknown = (
-            _mapping(parse(delta.before)),
-            _mapping(parse(delta.after)),
-            _mapping(parse(delta.after_unknown)),
-        )
+        old, new, unknown = _attributes(delta.before), _attributes(delta.after), _attributes(delta.after_unknown)
         keys = [
             key for key in old | new if old.get(key) != new.get(key) and not (replaces and unknown.get(key) is True)
         ]
@@ -128,23 +124,24 @@ class Change:
         own = frozenset(marked_in(delta))
         masks = (delta.before_sensitive, delta.after_sensitive)
         likeness = (self.type, replaces, own, encode((old, new, unknown, masks, delta.replace_paths)))
-        if likeness not in self._edits:
+        if (edit := self._edits.get(likeness)) is None:
             cleaner = Cleaner(self._secrets, self.type, own)
             sides = _clean(cleaner, old, masks[0], None), _clean(cleaner, new, masks[1], unknown)
-            self._edits[likeness] = Edit(*sides, self.replace_paths, replaces)
-        return self._edits[likeness]
+            edit = self._edits[likeness] = Edit(*sides, self.replace_paths, replaces)
+        return edit
 
     def _step(self, step: Any) -> str | int:
-        return step if isinstance(step, int) else self._secrets.scrub(step) if isinstance(step, str) else "*"
+        return step if isinstance(step, int) else self._secrets.scrub_name(step) if isinstance(step, str) else "*"
 
     @property
     def _cleaner(self) -> Cleaner:
         return Cleaner(self._secrets, self.type, frozenset(marked_in(self._row.change)))
 
 
-def _clean(cleaner: Cleaner, value: Any, raw_mask: Raw, unknown: Any) -> dict[str, Any]:
-    value, mask = _mapping(value), parse(raw_mask)
-    return _mapping(cleaner.clean(value, dict.fromkeys(value, True) if mask is True else mask, _mapping(unknown)))
+def _clean(cleaner: Cleaner, value: dict[str, Any], raw_mask: Raw, unknown: dict[str, Any] | None) -> dict[str, Any]:
+    mask = parse(raw_mask)
+    cleaned = cleaner.clean(value, dict.fromkeys(value, True) if mask is True else mask, unknown)
+    return cleaned if type(cleaned) is dict else {}
 
 
 def safe_address(address: str, secrets: Secrets) -> str:
@@ -154,5 +151,6 @@ def safe_address(address: str, secrets: Secrets) -> str:
     )
 
 
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+def _attributes(raw: Raw) -> dict[str, Any]:
+    value = parse(raw)
+    return value if type(value) is dict else {}

@@ -13,18 +13,21 @@ class Edit:
     def __init__(self, old: dict[str, Any], new: dict[str, Any], replace_paths: list[Path], replaces: bool) -> None:
         self.old, self.new = old, new
         """Cleaned, and cut down to the attributes that differ."""
-        found = [Difference(path, at(old, *path), at(new, *path)) for path in replace_paths]
-        self.causes = [difference(*cause) for cause in found]
-        """Each path that forces replacement, as Terraform gives it, with the values there."""
+        self._causes = [Difference(path, at(old, *path), at(new, *path)) for path in replace_paths]
         readable = [self._readable(path) for path in replace_paths]
-        self.forcing = self._forcing(found, readable)
-        """At least one difference for each of those paths."""
+        self.forcing = self._forcing(readable)
+        """At least one difference for each path that forces replacement."""
         self.others = self._others(readable, replaces)
         """The other differences worth reading."""
 
-    def _forcing(self, causes: list[Difference], readable: list[Path]) -> list[Difference]:
+    @property
+    def causes(self) -> list[Difference]:
+        """Each path that forces replacement, as Terraform gives it, with the values there."""
+        return [difference(*cause) for cause in self._causes]
+
+    def _forcing(self, readable: list[Path]) -> list[Difference]:
         found: dict[tuple[Path, bool], Difference] = {}
-        for (_, old, new), shown in zip(causes, readable, strict=True):
+        for (_, old, new), shown in zip(self._causes, readable, strict=True):
             inside = list(differences(old, new, shown))
             # A replaced set of blocks has computed parts too, and they are not the cause.
             known = [item for item in inside if item.new is not UNKNOWN]

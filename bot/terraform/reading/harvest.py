@@ -77,10 +77,12 @@ def _suspects(value: Any, resource_type: str, settings: bool) -> list[str]:
                 found += leaves(item["value"])
             for key, inner in item.items():
                 kind = type(inner)
-                if not inner or kind is bool or kind is int or (names_a_secret(key) and is_a_mode(key, inner)):
+                if not inner or kind is bool or kind is int:
+                    continue
+                if (named := names_a_secret(key)) and is_a_mode(key, inner):
                     continue
                 if (settings and carries_secrets(resource_type, key, kind is str)) or (
-                    names_a_secret(key) and kind is not dict and not (kind is list and type(inner[0]) is dict)
+                    named and kind is not dict and not (kind is list and type(inner[0]) is dict)
                 ):
                     found += leaves(inner)
                 elif kind is not str or inner[0] in "{[":

@@ -23,6 +23,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
 class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._values = frozenset(values) - {"", "true", "false"}
+        self._names: dict[str, str] = {}
 
     def plus(self, values: "Iterable[str] | Secrets") -> "Secrets":
         return Secrets((*self._values, *(values._values if isinstance(values, Secrets) else values)))
@@ -53,6 +54,12 @@ class Secrets:
                 pieces += [text[position:start], MASK]
             position = max(position, end)
         return "".join(pieces) + text[position:] if spans else text
+
+    def scrub_name(self, name: str) -> str:
+        """The same few attributes come up in every resource, so each is scrubbed once."""
+        if name not in self._names:
+            self._names[name] = self.scrub(name)
+        return self._names[name]
 
     def _spans(self, text: str) -> list[tuple[int, int]]:
         return secret_spans(text) + self._copies(text)
