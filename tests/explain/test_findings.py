@@ -226,10 +226,17 @@ def test_drift_in_another_attribute_is_not_blamed():
     assert codes(change, resource_drift=[row("a.b", "update", {"note": "x"}, {"note": "y"})]) == []
 
 
+def test_creating_the_new_pool_first_is_not_called_safe():
+    sides = ({"instance_types": [kind]} for kind in ("m5.large", "m6i.large"))
+    change = row("aws_eks_node_group.workers", REPLACE_CREATING_FIRST, *sides, replace_paths=[["instance_types"]])
+    assert "Creating the new pool first does not make that safe: the old one goes as soon as" in text(change)
+    assert analysis(change)["destructive"]
+
+
 def test_a_refresh_that_will_never_start_is_pointed_out():
     untouched = row(ASG, "no-op", group("$Latest", instance_refresh=[{"strategy": "Rolling"}]))
     shown = text(NEW_IMAGE, untouched)
-    assert f"The instances running in `{ASG}` will keep the old launch template version" in shown
+    assert f"The instances running in `{ASG}` will keep the old launch template version, with its `image_id`;" in shown
     assert "`instance_refresh` will not start" in shown
 
 

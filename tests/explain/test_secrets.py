@@ -12,21 +12,22 @@ from tests.explain.plans import REPLACE, every_format, plan, row, text
 
 @pytest.mark.parametrize("name", ["env", "settings"])
 @pytest.mark.parametrize(
-    ("old", "new"), [({"DB": True}, {"DB": True}), ({"DB": True}, {}), ({}, {"DB": True}), (True, {})]
+    ("old", "new"),
+    [({"DB": True}, {"DB": True}), ({"DB": True}, {}), ({}, {"DB": True}), (True, {}), ({}, True), (True, True)],
 )
 def test_a_marked_value_changes_without_being_shown(name, old, new):
     before, after = {name: {"DB": "CANARY-1"}}, {name: {"DB": "CANARY-2"}}
     data = plan(row("a.b", "update", before, after, before_sensitive={name: old}, after_sensitive={name: new}))
     assert "CANARY" not in every_format(data)
-    assert f"~ {name if old is True else name + '.DB'} = (sensitive)" in every_format(data)
+    assert f"~ {name if True in (old, new) else name + '.DB'} = (sensitive)" in every_format(data)
 
 
 @pytest.mark.parametrize("kind", ["helm_release", "other_release"])
 @pytest.mark.parametrize("actions", [["delete"], ["update"], REPLACE])
 def test_an_unmarked_copy_of_a_marked_value_is_not_shown(kind, actions):
     values = json.dumps({"k": "CANARY-3"})
-    before = {"values": [values], "echo": [{"values": values, "picked": "CANARY-3"}]}
-    mask = {"values": [True], "echo": [{}]}
+    before = {"values": [values], "metadata": [{"values": values}], "echo": [{"values": values, "picked": "CANARY-3"}]}
+    mask = {"values": [True], "metadata": [{}], "echo": [{}]}
     change = row(f"{kind}.b", actions, before, {}, before_sensitive=mask, replace_paths=[["echo"]])
     assert "CANARY" not in every_format(plan(change))
 

@@ -1,9 +1,13 @@
 import json
 import signal
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from bot.jobs import wire
+from bot.jobs.orders import carry_out
 from bot.sandbox.stack import wait_until
+from commands import plan
 from tests.harness import APPROVER, REQUESTER, STRANGER
 from tests.terraform_code import pool, running
 
@@ -78,6 +82,19 @@ def test_keys_do_not_cover_a_script_that_changed_after_them(bot, tmp_path):
     bot.approve(card, until="*Out of date:*")
     bot.see(wait_until(lambda: bot.slack.messages()[1:], "a new card")[0], "0 of 1 key")
     assert not (tmp_path / "ran").exists()
+
+
+def test_keys_for_one_workspace_apply_nothing_in_another(bot, tmp_path, new_job):
+    bot.project(pool("a"), backend_config={"workspace_dir": str(tmp_path / "spaces")})
+    (tmp_path / "spaces" / "prod").mkdir(parents=True)
+    job = new_job()
+    card = job.preview(plan.COMMAND, "web")
+    bot.config["projects"]["web"]["workspace"] = "prod"
+    order = wire.Execute(job.request, {}, card, False, time.time() + 600)
+    answer = carry_out(order, {"plan": plan.COMMAND}, new_job(), "worker")
+    assert isinstance(answer, wire.Previewed)
+    assert answer.preview.sections == card.sections  # the same changes, and still new keys
+    assert not any(path.stat().st_size for path in (*tmp_path.glob("*.tfstate"), *tmp_path.glob("spaces/*/*.tfstate")))
 
 
 def test_a_state_changed_by_hand_makes_the_plan_stale(bot):

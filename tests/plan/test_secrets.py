@@ -39,6 +39,18 @@ def test_planted_secrets_reach_neither_slack_nor_the_log_nor_a_database(bot):
     assert "CANARY" not in bot.everything_said_or_stored()
 
 
+def test_a_secret_in_a_map_is_said_to_change_and_reaches_nothing(bot):
+    code = SECRET + 'resource "terraform_data" "app" { input = { env = { DB = var.value } } }'
+    bot.project(code, applied=code, env={"TF_VAR_value": "CANARY-1"})
+    bot.config["projects"]["web"] |= {"env": {}, "pass_env": ["TF_VAR_value"]}
+    bot.environment["TF_VAR_value"] = "CANARY-2"
+    bot.launch()
+    card = bot.ask("/plan web")
+    assert "~ input.env.DB = (sensitive)" in card.content
+    bot.hear(bot.approve(card), "1 changed")
+    assert "CANARY" not in bot.everything_said_or_stored()
+
+
 def test_terraform_gets_only_the_allowed_environment(bot, tmp_path):
     bot.project(running(f"env > {tmp_path}/seen"), pass_env=["WANTED", "TF_*"], env={"FIXED": "yes"})
     bot.environment |= {"WANTED": "yes", "UNWANTED": "no", "TF_CLI_ARGS_plan": "-destroy"}

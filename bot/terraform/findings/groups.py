@@ -60,8 +60,14 @@ class LaunchTemplates:
             return True
         was, will_be = _version(old_version, template.before), _version(new_version, template.after)
         if will_be is UNKNOWN and template.action is Action.UPDATE and was == _version("$Latest", template.before):
-            return any(item.path[0] not in _NOT_ABOUT_INSTANCES for item in template.differences)
+            return bool(self.edits_for(group))
         return bool(was != will_be)
+
+    def edits_for(self, group: Change) -> list[str]:
+        """The arguments that this plan changes in the group's template, as far as they shape an instance."""
+        template = self._known.get(str(launch_template(group.before)[0]))
+        edits = template.differences if template and template.action is Action.UPDATE else []
+        return sorted({str(item.path[0]) for item in edits} - _NOT_ABOUT_INSTANCES)
 
 
 def _version(version: Any, template: dict[str, Any]) -> Any:

@@ -6,6 +6,7 @@ from bot.terraform.findings import groups
 from bot.terraform.findings.finding import Finding, findings_for
 from bot.terraform.reading.changes import Change
 from bot.terraform.reading.plan import Plan
+from bot.wording import names
 
 CODE = "stale-instances"
 
@@ -23,6 +24,7 @@ def _judge_asg(group: Change, templates: groups.LaunchTemplates) -> str | None:
     if not groups.has_machines(group) or groups.starts_refresh(group) or not templates.will_launch_differently(group):
         return None
     what = "launch configuration" if group.before.get("launch_configuration") else "launch template version"
+    what += f", with its {names(edits)}" if (edits := templates.edits_for(group)) else ""
     why = (
         " Its `instance_refresh` will not start, because the group itself does not change; for that, set `version` "
         "to the template's `latest_version`."
