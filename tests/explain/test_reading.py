@@ -137,6 +137,7 @@ def test_an_instance_that_differs_from_its_fellows_is_not_hidden_among_them():
         ([row("a.b", "no-op", importing={"id": "i-1"})], {}, "IMPORT 1 resource\n  a.b   # i-1", False),
         ([row("data.a.b", "read", mode="data")], {}, "READ 1 data source", False),
         ([row("data.a.b", "delete", mode="data")], {}, "No changes", False),
+        ([row("ephemeral.a.b", "open", mode="ephemeral")], {}, "No changes", False),
         (
             [],
             {"output_changes": {"url": {"actions": ["update"], "before": "a", "after": "b"}}},

@@ -58,6 +58,8 @@ class Plan:
         self.reads: list[Change] = []
         self._idle: dict[str, list[Row]] = defaultdict(list)
         for row in document.resource_changes or ():
+            if row.mode == "ephemeral" and row.change.actions == ("open",):
+                continue  # OpenTofu lists these in every plan, though they leave nothing behind
             if row.mode == "data":
                 self.reads += [self._change(row)] if row.change.actions == ("read",) else []
             elif _is_idle(row):
