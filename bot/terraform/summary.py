@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bot.model import Section, Tone
 from bot.terraform.addresses import condense
+from bot.terraform.drift import notable_drift
 from bot.terraform.findings.finding import Finding
 from bot.terraform.lines import edit_lines, lines_for
 from bot.terraform.reading.changes import Action, Change
@@ -98,7 +99,7 @@ def _details(verb: str, changes: list[Change], describe: Callable[[Change], str]
         for change in group:
             variants[_diff(change)].append(change.address)
         about = "; ".join(filter(None, (count(len(group), "instance"), about)))
-        titled = [(condense(addresses, 2), diff) for diff, addresses in variants.items()]
+        titled = [(condense(sharing, 2) if sharing[1:] else sharing, diff) for diff, sharing in variants.items()]
         if len(titled) == 1 and len(titled[0][0]) == 1:
             yield _Part(Section(_heading(verb, titled[0][0][0], about), titled[0][1], tone=tone), group)
         else:
@@ -139,7 +140,7 @@ def _reason(change: Change) -> str:
 
 def _replacement(change: Change) -> str:
     order = "created first, then the old one destroyed" if change.creates_first else "destroyed first, then created"
-    evident = change.edit.causes and change.reason in ("", "replace_because_cannot_update")
+    evident = change.edit.forcing and change.reason in ("", "replace_because_cannot_update")
     return order if evident else f"{order}: {_reason(change) or 'the plan does not say why'}"
 
 
@@ -194,14 +195,9 @@ def _the_rest(plan: Plan) -> Iterator[Section]:
 
 
 def _drift(plan: Plan) -> list[list[str]]:
-    """As in Terraform, only drift that bears on a change; or all of it, when drift is all there is."""
-    bearing = plan.relevant | {change.address for change in plan.changes}
-    found = []
-    for address, drift in plan.drift.items():
-        if plan.changes and address not in bearing and drift.block not in bearing:
-            continue
-        if drift.action is Action.DELETE:
-            found.append([f"{address} was deleted"])
-        elif lines := [f"  {line}" for item in drift.differences for line in lines_for(item)]:
-            found.append([address, *lines])
-    return found
+    return [
+        [drift.address, *(f"  {line}" for item in found for line in lines_for(item))]
+        if found
+        else [f"{drift.address} was deleted"]
+        for drift, found in notable_drift(plan)
+    ]

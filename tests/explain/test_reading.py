@@ -137,6 +137,7 @@ def test_an_instance_that_differs_from_its_fellows_is_not_hidden_among_them():
         ([row("a.b", "no-op", importing={"id": "i-1"})], {}, "IMPORT 1 resource\n  a.b   # i-1", False),
         ([row("data.a.b", "read", mode="data")], {}, "READ 1 data source", False),
         ([row("data.a.b", "delete", mode="data")], {}, "No changes", False),
+        ([row("ephemeral.a.b", "open", mode="ephemeral")], {}, "No changes", False),
         (
             [],
             {"output_changes": {"url": {"actions": ["update"], "before": "a", "after": "b"}}},
@@ -158,6 +159,31 @@ def test_an_instance_that_differs_from_its_fellows_is_not_hidden_among_them():
 def test_everything_that_a_plan_can_hold_is_told(rows, rest, words, destructive):
     assert words in text(*rows, **rest)
     assert analysis(*rows, **rest)["destructive"] is destructive
+
+
+WAS, NOW = ({"status": [{"is_stable": stable}], "size": size, "note": "a"} for stable, size in ((False, 3), (True, 5)))
+SETS_SIZE = {"root_module": {"resources": [{"address": "a.b", "expressions": {"size": {"constant_value": 3}}}]}}
+IDLE, OTHER = row("a.b", "no-op", NOW), row("a.c", "create")
+
+
+@pytest.mark.parametrize(
+    ("rows", "rest", "told"),
+    [
+        ([IDLE], {}, []),
+        ([IDLE], {"configuration": SETS_SIZE}, ["size"]),
+        ([row("a.b", "update", NOW, NOW | {"note": "b"})], {}, []),
+        ([row("a.b", "update", NOW, NOW | {"size": 3})], {}, ["size"]),
+        ([row("a.b", "delete", NOW)], {}, []),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": ["note"]}]}, []),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": ["status", 0]}]}, ["status"]),
+        ([IDLE, OTHER], {"relevant_attributes": [{"resource": "a.b", "attribute": []}]}, ["size", "status"]),
+        ([], {}, ["size", "status"]),
+    ],
+)
+def test_drift_is_left_out_where_no_code_sets_it_and_no_change_depends_on_it(rows, rest, told):
+    drift = text(*rows, resource_drift=[row("a.b", "update", WAS, NOW)], **rest).partition("DRIFT")[2]
+    assert [name for name in ("size", "status") if f"~ {name}" in drift] == told
+    assert bool(drift) == bool(told)
 
 
 def test_a_value_cannot_break_out_of_markdown_or_take_over_a_terminal():

@@ -14,7 +14,7 @@ from bot.terraform.addresses import is_within
 from bot.terraform.reading.changes import Action, Change, safe_address
 from bot.terraform.reading.configuration import Configuration
 from bot.terraform.reading.differences import Difference, difference, differences
-from bot.terraform.reading.document import Row, parse, read_document
+from bot.terraform.reading.document import OUT_OF_MEMORY, Row, parse, read_document
 from bot.terraform.reading.harvest import marked_in, plan_secrets, plan_suspects
 from bot.terraform.reading.secrets import Secrets
 from bot.terraform.reading.values import Cleaner
@@ -52,11 +52,14 @@ class Plan:
         self._change = partial(Change, secrets=self._secrets, edits={})
         self.errored = bool(document.errored)
         self.partial = document.complete is False and not self.errored
+        self.only_refreshes = not document.resource_changes  # any other plan lists what it leaves alone too
         self.changes: list[Change] = []
         """Managed resources that change, move or are imported."""
         self.reads: list[Change] = []
         self._idle: dict[str, list[Row]] = defaultdict(list)
         for row in document.resource_changes or ():
+            if row.mode == "ephemeral" and row.change.actions == ("open",):
+                continue  # OpenTofu lists these in every plan, though they leave nothing behind
             if row.mode == "data":
                 self.reads += [self._change(row)] if row.change.actions == ("read",) else []
             elif _is_idle(row):
@@ -105,9 +108,12 @@ class Plan:
         return {change.address: change for change in found}
 
     @cached_property
-    def relevant(self) -> set[str]:
-        """Resources whose values fed into a planned change."""
-        return {safe_address(item.resource, self._secrets) for item in self._document.relevant_attributes or ()}
+    def relevant(self) -> dict[str, set[str | None]]:
+        """By resource, the attributes whose values fed into a planned change. None stands for all of them."""
+        found = defaultdict(set)
+        for item in self._document.relevant_attributes or ():
+            found[self.safe_address(item.resource)].add(str(item.attribute[0]) if item.attribute else None)
+        return dict(found)
 
     @cached_property
     def deferred(self) -> list[tuple[Change, str]]:
@@ -175,6 +181,8 @@ def unreadable_as_problem() -> Iterator[None]:
     """Values are parsed late, so wrap the whole analysis of a file that Terraform may not have written."""
     try:
         yield
+    except MemoryError:
+        raise Problem(OUT_OF_MEMORY) from None
     except RecursionError:
         raise Problem("This plan's values are nested hundreds deep, which is more than secondkey reads.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
