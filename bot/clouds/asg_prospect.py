@@ -71,14 +71,11 @@ def _contents(aws: AsgReader, template: Template) -> Json | None:
 def _differences(
     group: Group, contents: dict[Template, Json | None], unlisted: list[str]
 ) -> Iterator[tuple[Template, tuple[str, ...]]]:
-    instances = {each["InstanceId"]: each for each in group.raw["Instances"]}
     for template, member in {member.template: member for member in group.stale}.items():
         goal = next((each for each in group.goal if each.ref == template.ref), group.goal[0])
         old, new = contents[template], contents[goal] or {}
         if old is None:  # only the instance still tells of it
-            old = {
-                k: v for k, v in instances.get(member.id, {}).items() if k in ("ImageId", "InstanceType") and k in new
-            }
+            old = {"InstanceType": member.kind} if "InstanceType" in new else {}
             new = {key: new[key] for key in old}
         if goal.image:
             old, new = old | {"ImageId": template.image}, new | {"ImageId": goal.image}

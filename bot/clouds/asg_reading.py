@@ -19,14 +19,21 @@ PARAMETER = "resolve:ssm:"
 _SETTINGS = ClientSettings(connect_timeout=5, read_timeout=30, retries={"mode": "standard"})
 _UNKNOWN = Template("a deleted launch configuration")
 _GOING = ("Terminat", "Detach", "Warmed:Terminat")
+_STILL_RUNNING = ("Terminating", "Terminating:Wait", "Terminating:Proceed")
 
 
 def specifications(raw: Json) -> dict[str, Json]:
-    """The launch template for each instance type that the group lists, and under "" for any other."""
-    if mixed := raw.get("MixedInstancesPolicy", {}).get("LaunchTemplate"):
-        overrides = mixed.get("Overrides") or [{}]
-        return {each.get("InstanceType", ""): (mixed | each)["LaunchTemplateSpecification"] for each in overrides}
-    return {"": raw["LaunchTemplate"]} if "LaunchTemplate" in raw else {}
+    """The launch template for each instance type that the group lists, and under "" for any other.
+
+    Overrides that choose types by their attributes name none. After the first, each is under its template's id.
+    """
+    if not (mixed := raw.get("MixedInstancesPolicy", {}).get("LaunchTemplate")):
+        return {"": raw["LaunchTemplate"]} if "LaunchTemplate" in raw else {}
+    found: dict[str, Json] = {}
+    for override in mixed.get("Overrides") or [{}]:
+        kind, spec = override.get("InstanceType", ""), (mixed | override)["LaunchTemplateSpecification"]
+        found[spec["LaunchTemplateId"] if kind in found else kind] = spec
+    return found
 
 
 def balancers(raw: Json) -> list[tuple[str, str]]:
@@ -132,16 +139,20 @@ class AsgReader:
         if raw.get("WarmPoolConfiguration"):
             instances += self.pages("autoscaling", "describe_warm_pool", "Instances", AutoScalingGroupName=name)
         staying = {each["InstanceId"]: each for each in instances if not each["LifecycleState"].startswith(_GOING)}
+        images = self._launched_images(name) if staying and any(each.image for each in goal.values()) else {}
         tags = {tag["Key"]: tag.get("Value", "") for tag in raw.get("Tags", ())}
         pool = tags.get("eks:nodegroup-name")
+        overrides = raw.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides") or [{}]
         return Group(
             name=name,
             path=raw["AutoScalingGroupARN"],
             size=raw["DesiredCapacity"],
             goal=tuple(sorted(set(goal.values()))),
             saved=tuple(sorted(set(saved.values()))),
-            members=tuple(_member(each, goal) for each in staying.values()),
+            members=tuple(_member(each, goal, images) for each in staying.values()),
+            going=frozenset(each["InstanceId"] for each in instances if each["LifecycleState"] in _STILL_RUNNING),
             limits=(raw["MinSize"], raw["MaxSize"]),
+            weights=frozenset(int(each.get("WeightedCapacity", 1)) for each in overrides),
             owner=Owner(tags.get("eks:cluster-name", ""), pool) if pool else None,
             raw=raw,
         )
@@ -169,6 +180,12 @@ class AsgReader:
             self._images[parameter] = self.client("ssm").get_parameter(Name=parameter)["Parameter"]["Value"]
         return self._images[parameter]
 
+    def _launched_images(self, name: str) -> dict[str, str]:
+        """A group does not say which image its template's parameter named at each launch."""
+        own = [{"Name": "tag:aws:autoscaling:groupName", "Values": [name]}]
+        reservations = self.pages("ec2", "describe_instances", "Reservations", Filters=own, MaxResults=1000)
+        return {each["InstanceId"]: each["ImageId"] for found in reservations for each in found["Instances"]}
+
     def _out_of_balancers(self, raw: Json, group: Group) -> dict[str, str]:
         troubles = {}
         for kind, name in balancers(raw):
@@ -183,21 +200,27 @@ class AsgReader:
                 continue
             for member in group.in_service:
                 state = states.get(member.id, {"State": "not registered"})
-                # No listener sends this target group traffic, so nothing checks it, and nothing can be lost.
-                idle = state.get("Reason") == "Target.NotInUse" and "zone" not in state.get("Description", "").lower()
-                if state["State"] not in ("healthy", "InService", "unavailable") and not idle:
+                if state["State"] not in ("healthy", "InService") and not _unchecked(state):
                     why = f": {state['Description']}" if state.get("Description") else ""
                     troubles[member.id] = f"{state['State']} in {name}{why}"
         return troubles
 
 
-def _member(instance: Json, goal: Mapping[str, Template]) -> Member:
+def _unchecked(target: Json) -> bool:
+    """Its target group has its checks turned off, or gets no traffic from any listener. No verdict will ever come."""
+    idle = target.get("Reason") == "Target.NotInUse" and "zone" not in target.get("Description", "").lower()
+    return idle or target.get("Reason") == "Target.HealthCheckDisabled"
+
+
+def _member(instance: Json, goal: Mapping[str, Template], images: Mapping[str, str]) -> Member:
     state, kind = instance["LifecycleState"], instance.get("InstanceType", "")
-    wanted = goal.get(kind) or goal.get("")
+    spec = instance.get("LaunchTemplate", {})
+    id = spec.get("LaunchTemplateId", "")
+    wanted = goal.get(kind) or goal.get(id) or goal.get("")
     template = _UNKNOWN
-    if spec := instance.get("LaunchTemplate"):
-        image = instance.get("ImageId", wanted.image) if wanted and wanted.image else ""
-        id = spec.get("LaunchTemplateId", "")
+    if spec:
+        # One that EC2 does not list yet has only just been launched.
+        image = images.get(instance["InstanceId"], wanted.image) if wanted and wanted.image else ""
         template = Template(spec.get("LaunchTemplateName", id), id, spec["Version"], image)
     elif name := instance.get("LaunchConfigurationName"):
         template = Template(name, name)

@@ -63,7 +63,11 @@ class Group:
     """What it launches. This differs from `goal` only where another version was asked for."""
     members: tuple[Member, ...]
     """Less those that are on their way out."""
+    going: frozenset[str] = frozenset()
+    """Those on their way out. They may still run: a load balancer drains them, or a hook holds them."""
     limits: Limits | None = None
+    weights: frozenset[int] = frozenset({1})
+    """What an instance that it launches may count for."""
     autoscaled: bool = False
     """It cannot be resized but through its limits."""
     owner: Owner | None = None
@@ -79,8 +83,13 @@ class Group:
         return [member for member in self.members if not member.warm]
 
 
+def capacity(members: Iterable[Member]) -> int:
+    """In the units of a group's size."""
+    return sum(member.weight for member in members if not member.warm)
+
+
 def serving(members: Iterable[Member]) -> int:
-    return sum(member.weight for member in members if not member.trouble and not member.warm)
+    return capacity(member for member in members if not member.trouble)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,7 +183,8 @@ class Handle(Protocol):
     def point_at(self, template: Template) -> None:
         """Make the group launch this, and replace nothing."""
 
-    def set_limits(self, limits: Limits) -> None: ...
+    def set_limits(self, limits: Limits) -> None:
+        """A group whose size is outside them is brought within."""
 
     def resize(self, size: int) -> None: ...
 

@@ -19,7 +19,6 @@ from bot.wording import code
 
 _RECENT = 20
 _OPERATION_SECONDS = 120
-_RENAMED = "secondkey-"
 
 
 class Mig:
@@ -83,7 +82,7 @@ class Mig:
         if not _is_ours(raw, order, bookmark):
             return
         change = {"updatePolicy": bookmark["updatePolicy"]}
-        if all(version.get("name", "").startswith(_RENAMED) for version in raw["versions"]):
+        if order.everything and _id(raw) == id:  # or else the versions are someone else's by now
             change["versions"] = bookmark["versions"]
         self._patch("put back the update policy of", raw, change)
 
@@ -147,12 +146,14 @@ def _rolling(order: Order, bookmark: Json) -> Json:
         "maxSurge": surge if "percent" in before.get("maxSurge", {}) else {"fixed": order.surge},
         "maxUnavailable": {"percent" if "percent" in before.get("maxUnavailable", {}) else "fixed": 0},
     }
+    if before.get("replacementMethod") == "RECREATE":  # it cannot surge, so it is rolled only for its standby pool
+        policy |= {name: before.get(name, {}) for name in ("maxSurge", "maxUnavailable")}
     if "mostDisruptiveAllowedAction" in before:
         policy["mostDisruptiveAllowedAction"] = "REPLACE"
     if not order.everything:
         return {"updatePolicy": policy}
     # A new name is what makes VMs on an unchanged template out of date.
-    versions = [each | {"name": f"{_RENAMED}{bookmark['stamp']}-{n}"} for n, each in enumerate(bookmark["versions"])]
+    versions = [each | {"name": f"secondkey-{bookmark['stamp']}-{n}"} for n, each in enumerate(bookmark["versions"])]
     return {"updatePolicy": policy, "versions": versions}
 
 

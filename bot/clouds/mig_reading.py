@@ -123,7 +123,7 @@ class MigReader:
             if policy.get("mode") != "OFF":
                 limits = (policy.get("minNumReplicas", 0), policy["maxNumReplicas"])
                 group = replace(group, limits=limits, autoscaled=True)
-        troubles = self._out_of_balancers(raw, group.members)
+        troubles = self._out_of_balancers(raw, group.in_service)
         members = (replace(member, trouble=member.trouble or troubles.get(member.id, "")) for member in group.members)
         return replace(group, members=tuple(members))
 
@@ -132,7 +132,8 @@ class MigReader:
         last = None
         for _ in range(_MOST_READINGS):
             pages = self._instance_pages(link)
-            found = {each["instance"]: each for page in pages for each in page.get("managedInstances", ())}
+            listed = (each for page in pages for each in page.get("managedInstances", ()))
+            found = {each["instance"]: each for each in listed if "instance" in each}  # a queued VM has no URL
             if not pages[1:] or found.keys() == last:
                 return list(found.values())
             last = found.keys()
@@ -196,6 +197,7 @@ def _group(name: str, raw: Json, instances: list[Json]) -> Group:
         goal=goal,
         saved=goal,
         members=_with_canary_filled(members, shares) if goal[1:] else tuple(members),
+        going=frozenset(Link.of(each["instance"]).name for each in instances if each["currentAction"] in _GOING),
         owner=Owner() if _OF_A_POOL.fullmatch(raw["name"]) else None,
         raw=raw,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Event, RLock, Thread
@@ -46,10 +46,12 @@ class Instance:
     """What it was launched from, as its cloud describes that."""
     seconds: float
     born: float = field(default_factory=time.monotonic)
+    """In the future while a hook holds it, like `left`."""
     left: float | None = None
     aside: str = ""
     """The state of one that is kept out of service."""
     protected: bool = False
+    weight: int = 1
 
     @property
     def age(self) -> float:
@@ -71,8 +73,16 @@ class Instance:
     def gone(self) -> bool:
         return self.left is not None and time.monotonic() - self.left >= self.seconds
 
-    def end(self) -> None:
-        self.left = self.left or time.monotonic()
+    @property
+    def held(self) -> bool:
+        return (self.left or self.born) > time.monotonic()
+
+    def end(self, after: float = 0) -> None:
+        self.left = self.left or time.monotonic() + after
+
+
+def capacity(items: Iterable[Instance]) -> int:
+    return sum(item.weight for item in items)
 
 
 class Herd:
@@ -82,7 +92,7 @@ class Herd:
         self.weather = weather
         self.instances: list[Instance] = []
         self.served: list[int] = []
-        """How many were answering, each time that changed."""
+        """How much capacity was answering, each time that changed."""
         self.launches_left = float("inf")
         """Beyond these, launches wait without a word."""
         self.plane: Cluster | None = None
@@ -115,7 +125,7 @@ class Herd:
     def tick(self) -> None:
         self.instances = [item for item in self.instances if not item.gone]
         self.steer()
-        if self.served[-1:] != [serving := sum(item.serving for item in self.instances)]:
+        if self.served[-1:] != [serving := capacity(item for item in self.instances if item.serving)]:
             self.served.append(serving)
         if self.plane:
             with suppress(Problem):  # the next round tries again
@@ -124,7 +134,7 @@ class Herd:
     def _register(self, plane: Cluster) -> None:
         from bot.sandbox.kube.manifests import node
 
-        for item in [item for item in self._joined if item.left]:
+        for item in self._joined.difference(self.instances):  # a node stays Ready for as long as its instance runs
             plane.remove_nodes([item.name])
             self._joined.remove(item)
         for item in self.live:

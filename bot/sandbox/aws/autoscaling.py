@@ -1,5 +1,6 @@
 """The calls that reach Auto Scaling groups. Each method is named for its action; moto answers the rest."""
 
+import time
 from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
@@ -16,6 +17,7 @@ from bot.sandbox.instances import Instance, Weather
 _ELSEWHERE = {
     "elasticloadbalancing:DescribeTargetHealth": "elbv2",
     "elasticloadbalancing:DescribeInstanceHealth": "elb",
+    "ec2:DescribeInstances": "ec2",
     "ec2:DescribeLaunchTemplateVersions": "ec2",
 }
 _DEFAULTS = {"HealthCheckType": "EC2", "HealthCheckGracePeriod": 0, "DefaultCooldown": 300}
@@ -25,6 +27,8 @@ class AutoScaling:
     def __init__(self) -> None:
         self.weather = Weather()
         self.groups: dict[str, ScalingGroup] = {}
+        self.checks_fail = False
+        """Target groups cannot tell how new targets are."""
 
     def answer(self, service: str, action: str, body: bytes) -> Response | None:
         api = service if service == "autoscaling" else _ELSEWHERE.get(f"{service}:{action}")
@@ -85,7 +89,7 @@ class AutoScaling:
         for group in self.groups.values():
             for item in group.live:
                 if item.name == asked["InstanceId"]:
-                    size = group.settings["DesiredCapacity"] - asked["ShouldDecrementDesiredCapacity"]
+                    size = group.settings["DesiredCapacity"] - item.weight * asked["ShouldDecrementDesiredCapacity"]
                     if size < group.settings["MinSize"]:
                         invalid("Terminating instance without replacement will violate group's min size constraint.")
                     group.settings["DesiredCapacity"] = size
@@ -136,6 +140,11 @@ class AutoScaling:
     def put_lifecycle_hook(self, asked: Json) -> None:
         self._group(asked).hooks.append({"HeartbeatTimeout": 3600} | asked)
 
+    def complete_lifecycle_action(self, asked: Json) -> None:
+        held = [item for item in self._group(asked).instances if item.name == asked["InstanceId"] and item.held]
+        for item in held or invalid(f"No active Lifecycle Action found with instance ID {asked['InstanceId']}"):
+            setattr(item, "left" if item.left else "born", time.monotonic())
+
     def describe_lifecycle_hooks(self, asked: Json) -> Json:
         return {"LifecycleHooks": self._group(asked).hooks}
 
@@ -162,6 +171,8 @@ class AutoScaling:
         def state(item: Instance) -> Json:
             if item.left or item.serving:
                 return {"State": "draining" if item.left else "healthy"}
+            if self.checks_fail:
+                return {"State": "unavailable", "Reason": "Elb.InternalError"}
             if item.age < 2 * item.seconds:
                 return {"State": "initial", "Description": "Initial health checks in progress"}
             return {"State": "unhealthy", "Description": "Health checks failed with these codes: [502]"}
@@ -173,6 +184,16 @@ class AutoScaling:
         targets = self._behind("LoadBalancerNames", asked["LoadBalancerName"])
         states = [{"InstanceId": t.name, "State": "InService" if t.serving else "OutOfService"} for t in targets]
         return {"InstanceStates": states}
+
+    def describe_instances(self, asked: Json) -> Any:
+        """Only for a group's own, which moto has never heard of."""
+        filters = {each["Name"]: each["Values"] for each in asked.get("Filters", ())}
+        if not (names := filters.get("tag:aws:autoscaling:groupName")):
+            return NotImplemented
+        found = [item for name, group in self.groups.items() if name in names for item in group.instances]
+        page, token = self.weather.paged(found, asked.get("NextToken"), asked.get("MaxResults", 1000))
+        reservations = [{"Instances": [{"InstanceId": item.name, "ImageId": item.image}]} for item in page]
+        return {"Reservations": reservations, "NextToken": token}
 
     def describe_launch_template_versions(self, asked: Json) -> Any:
         """Only for the whole account, where moto would cut the list short without a word."""
@@ -222,15 +243,17 @@ def _reversible(group: ScalingGroup, refresh: Refresh) -> bool:
 
 
 def _described(item: Instance) -> Json:
+    """With no image: AWS gives one only where an override or a new root volume has set it."""
     source = item.source
     if name := source.get("LaunchConfigurationName"):
         source = source if name in launching.configurations() else {}  # AWS forgets one that has been deleted
+    state = "Terminating" if item.left else item.aside or ("InService" if item.booted else "Pending")
     return source | {
         "InstanceId": item.name,
         "InstanceType": item.kind,
-        "ImageId": item.image,
+        "WeightedCapacity": str(item.weight) if item.weight > 1 else None,
         "AvailabilityZone": item.zone,
-        "LifecycleState": "Terminating" if item.left else item.aside or ("InService" if item.booted else "Pending"),
+        "LifecycleState": f"{state}:Wait" if item.held else state,
         "HealthStatus": "Healthy",
         "ProtectedFromScaleIn": item.protected,
     }

@@ -55,6 +55,11 @@ def choices(source: Json) -> list[tuple[Json, str, str]]:
     return result
 
 
+def weight(source: Json, kind: str) -> int:
+    overrides = source.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {}).get("Overrides", ())
+    return next((int(each.get("WeightedCapacity", 1)) for each in overrides if each.get("InstanceType") == kind), 1)
+
+
 def specifications(source: Json) -> list[tuple[Json, str]]:
     if "LaunchTemplate" in source:
         return [(source["LaunchTemplate"], "")]

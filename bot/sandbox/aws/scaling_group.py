@@ -12,7 +12,7 @@ from uuid import uuid4
 
 from bot.sandbox.aws import launching
 from bot.sandbox.aws.query import Json
-from bot.sandbox.instances import Herd, Instance, Weather
+from bot.sandbox.instances import Herd, Instance, Weather, capacity
 
 ACTIVE = ("Pending", "InProgress", "Baking", "Cancelling", "RollbackInProgress")
 WARM = "Warmed:Stopped"
@@ -87,7 +87,7 @@ class ScalingGroup(Herd):
             self.settings = {k: v for k, v in self.settings.items() if k not in launching.SOURCES} | source
 
     def terminate(self, item: Instance, why: str) -> Json:
-        item.end()
+        item.end(after=self._hook_seconds("TERMINATING"))
         return self._note(f"Terminating EC2 instance: {item.name}", f"an instance was taken out of service {why}")
 
     def steer(self) -> None:
@@ -96,21 +96,28 @@ class ScalingGroup(Herd):
                 self.terminate(item, "in response to an ELB system health check failure.")
         refresh = self.active
         wanted = self.settings["DesiredCapacity"] + (self._advance(refresh) if refresh else 0)
-        while len(self.live) < wanted and self._launch(from_pool=not refresh):
+        while capacity(self.live) < wanted and self._launch(from_pool=not refresh):
             pass
-        if (surplus := len(self.live) - wanted) > 0 and "Terminate" not in self.suspended:
-            free = [item for item in self.live if not item.protected]
-            for item in sorted(free, key=lambda item: (self._ready(item), self._matches(item), item.born))[:surplus]:
-                self.terminate(item, "in response to a difference between desired and actual capacity.")
+        if capacity(self.live) > wanted and "Terminate" not in self.suspended:
+            self._scale_in(wanted, refreshing=bool(refresh))
         while len(self.warm) < self.settings.get("WarmPoolConfiguration", {}).get("MinSize", 0) and self._launch(WARM):
             pass
 
+    def _scale_in(self, wanted: int, refreshing: bool) -> None:
+        """The default termination policy takes the oldest template first, whether or not the newest serves."""
+        for item in sorted(self.live, key=lambda i: (refreshing and self._ready(i), self._matches(i), i.born)):
+            if not item.protected and capacity(self.live) - item.weight >= wanted:
+                self.terminate(item, "in response to a difference between desired and actual capacity.")
+
+    def _hook_seconds(self, transition: str) -> float:
+        return sum(hook["HeartbeatTimeout"] for hook in self.hooks if hook["LifecycleTransition"].endswith(transition))
+
     def _advance(self, refresh: Refresh) -> int:
-        """Returns how many instances the refresh wants above the desired capacity."""
+        """Returns how much the refresh wants above the desired capacity."""
         now, preferences = time.monotonic(), refresh.preferences
         if refresh.status in ("Pending", "Cancelling"):
             if now - refresh.moved < self.weather.seconds:
-                return max(0, len(self.live) - self.settings["DesiredCapacity"])
+                return max(0, capacity(self.live) - self.settings["DesiredCapacity"])
             refresh.turn("InProgress" if refresh.status == "Pending" else "Cancelled")
             return 0
         back = refresh.status == "RollbackInProgress"
@@ -125,7 +132,8 @@ class ScalingGroup(Herd):
             return 0
         old = [item for item in self.instances if not item.left and self._due(item, refresh)]
         refresh.total, refresh.left = max(refresh.total, len(old)), len(old)
-        if not old and sum(map(self._ready, self.live)) >= self.settings["DesiredCapacity"]:
+        held = any(item.held for item in self.instances)
+        if not old and not held and capacity(filter(self._ready, self.live)) >= self.settings["DesiredCapacity"]:
             refresh.turn("RollbackSuccessful" if back else "Baking", refresh.reason if back else "")
             refresh.resting_until = now + preferences.get("BakeTime", 0)
             return 0
@@ -149,7 +157,7 @@ class ScalingGroup(Herd):
         if refresh.status == "InProgress":
             refresh.reason = "" if free or not old else "Waiting for protected or Standby instances."
         for item in sorted(in_service or free, key=self._ready):
-            spare = not self._ready(item) or sum(map(self._ready, self.live)) > floor
+            spare = not self._ready(item) or capacity(filter(self._ready, self.live)) - item.weight >= floor
             if spare and "Terminate" not in self.suspended:
                 self.terminate(item, "in response to an instance refresh.")
                 refresh.moved = time.monotonic()
@@ -203,6 +211,8 @@ class ScalingGroup(Herd):
             return False
         item = Instance(name, zone, kind, image, f"aws:///{zone}/{name}", source, self.weather.seconds, aside=aside)
         item.protected = self.settings.get("NewInstancesProtectedFromScaleIn", False)
+        item.weight = launching.weight(self.source, kind)
+        item.born += self._hook_seconds("LAUNCHING")
         self.add(item)
         self._note(f"Launching a new EC2 instance: {name}", "an instance was started.")
         return True

@@ -12,6 +12,7 @@ from bot.sandbox.instances import Herd, Instance, Weather
 Json = dict[str, Any]
 
 ROOT = "https://www.googleapis.com/compute/v1/"
+STOPPED = "STOPPED"
 
 
 def path_of(url: str) -> str:
@@ -35,6 +36,8 @@ class ManagedGroup(Herd):
         _, self._project, kind, place, *_ = path.split("/")
         self.zones = [place] if kind == "zones" else [f"{place}-{letter}" for letter in "abc"]
         self.errors: list[Json] = []
+        self.queued: list[str] = []
+        """VMs that a resize request waits for. They have names, and nothing else."""
         self.lag = weather.seconds
         """How long after a patch the updater seems to do nothing."""
         self._patched = self._next_launch = 0.0
@@ -54,6 +57,10 @@ class ManagedGroup(Herd):
             zones = [{"zone": f"{ROOT}projects/{self._project}/zones/{zone}"} for zone in self.zones]
             self.settings["distributionPolicy"] = {"zones": zones}
         self.patch({key: value for key, value in asked.items() if key != "fingerprint"})
+
+    @property
+    def standby(self) -> list[Instance]:
+        return [item for item in self.instances if item.aside and not item.left]
 
     @property
     def autoscaler(self) -> Json | None:
@@ -101,7 +108,7 @@ class ManagedGroup(Herd):
         size = self.settings.get("targetSize", 0)
         status = {
             "isStable": all(self._action(item) == "NONE" for item in self.instances) and len(self.live) == size,
-            "versionTarget": {"isReached": not self._outdated()},
+            "versionTarget": {"isReached": not self._outdated() and not self._outdated_standby()},
             "stateful": {"hasStatefulConfig": _stateful(self.settings)},
             "allInstancesConfig": {"effective": True},
         } | ({"autoscaler": scaler["selfLink"]} if (scaler := self.autoscaler) else {})
@@ -118,7 +125,8 @@ class ManagedGroup(Herd):
                 "name": item.name,
                 "instance": self.url_of(item),
                 "currentAction": self._action(item),
-                "instanceStatus": "STOPPING" if item.left else "RUNNING" if item.booted else "STAGING",
+                "instanceStatus": "STOPPING" if item.left else item.aside or ("RUNNING" if item.booted else "STAGING"),
+                "targetStatus": item.aside or "RUNNING",
                 "version": {} if item.left else item.source["version"],
                 "instanceHealth": [
                     {"healthCheck": check, "detailedHealthState": "HEALTHY" if item.serving else "TIMEOUT"}
@@ -126,7 +134,7 @@ class ManagedGroup(Herd):
                 ],
             }
             for item in self.instances
-        ]
+        ] + [{"name": name, "currentAction": "CREATING"} for name in self.queued]
 
     def url_of(self, item: Instance) -> str:
         return f"{ROOT}projects/{self._project}/zones/{item.zone}/instances/{item.name}"
@@ -153,8 +161,12 @@ class ManagedGroup(Herd):
             for item in sorted(self._outdated(), key=self._available):
                 if not self._available(item) or sum(map(self._available, self.live)) > floor:
                     self.recreate(item) if policy["replacementMethod"] == "RECREATE" else item.end()
+            for item in self._outdated_standby():
+                item.end()
             surge = min(_amount(policy["maxSurge"], size), len(self._outdated()))
         while len(self.live) < size + surge and self._launch():
+            pass
+        while len(self.standby) < self.settings.get("targetStoppedSize", 0) and self._launch(aside=STOPPED):
             pass
         if (surplus := len(self.live) - size - surge) > 0:
             old = self._outdated()
@@ -175,6 +187,10 @@ class ManagedGroup(Herd):
         kept = [item for version, share in shares for item in self._on(version)[: share if shares[1:] else None]]
         return [item for item in self.live if item not in kept]
 
+    def _outdated_standby(self) -> list[Instance]:
+        wanted = [_intended(version) for version in self.settings["versions"]]
+        return [item for item in self.standby if item.source["version"] not in wanted]
+
     def _available(self, item: Instance) -> bool:
         """Without a health check of its own, a group takes any running VM for an available one."""
         return item.serving if self.settings.get("autoHealingPolicies") else item.booted
@@ -184,9 +200,9 @@ class ManagedGroup(Herd):
             return "DELETING"
         if not item.booted:
             return "RECREATING" if item in self._recreated else "CREATING"
-        return "NONE" if self._available(item) else "VERIFYING"
+        return "NONE" if item.aside or self._available(item) else "VERIFYING"
 
-    def _launch(self, like: Instance | None = None) -> bool:
+    def _launch(self, like: Instance | None = None, aside: str = "") -> bool:
         if not self.launches_left or time.monotonic() < self._next_launch:
             return False
         version = max(self._shares(), key=lambda pair: pair[1] - len(self._on(pair[0])))[0]
@@ -202,7 +218,7 @@ class ManagedGroup(Herd):
         image = properties["disks"][0]["initializeParams"]["sourceImage"].rpartition("/")[2]
         source = {"version": _intended(version), "properties": properties}
         provider_id = f"gce://{self._project}/{zone}/{name}"
-        self.add(Instance(name, zone, kind, image, provider_id, source, self.weather.seconds))
+        self.add(Instance(name, zone, kind, image, provider_id, source, self.weather.seconds, aside=aside))
         return True
 
 
