@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from bot.clouds.groups import Group, serving
 from bot.flows.pool_site import ONWARD
 from bot.flows.refresh_batches import abandon_batch, replace_in_batches
-from bot.flows.refresh_rollout import end_rollout, heed_goal, roll
+from bot.flows.refresh_guards import watch
+from bot.flows.refresh_rollout import end_rollout, roll
 from bot.flows.refresh_run import Run, Snag, roster, standing
 from bot.flows.refresh_terms import Terms, refresh_offer
 from bot.kube.tally import lowest_counts
@@ -41,14 +42,13 @@ def verify(run: Run) -> Group:
     """The cloud's word that it is done says nothing of instances that it skipped, or of load balancers."""
 
     def whole(group: Group) -> bool:
-        heed_goal(run, group)
         if old := [member.id for member in run.due(group)]:
             raise Problem(f"The refresh ended, but it did not replace {names(old)}.")
         if group.saved != group.goal:
             raise Problem(f"The instances were replaced, but the group still launches {names(group.saved)}.")
         return serving(group.members) >= group.size and not any(m.trouble and not m.pinned for m in group.members)
 
-    return run.until(whole, "Checking every instance")
+    return watch(run, whole, "Checking every instance")
 
 
 def _carry_on(run: Run) -> Group:
@@ -63,6 +63,7 @@ def _carry_on(run: Run) -> Group:
         try:
             if not terms.by_hand:
                 roll(run, terms.order)
+                _save_version(run)  # AWS does not, if the refresh was halted after its last replacement
             else:
                 _by_hand(run)
             return verify(run)
@@ -72,10 +73,13 @@ def _carry_on(run: Run) -> Group:
             job.remember(_SNAG, {"why": why, "said": f"{snag.text}\n{_choices(run)}"})
 
 
+def _save_version(run: Run) -> None:
+    if run.terms.order.version and (unsaved := set(run.terms.goal).difference(run.look().saved)):
+        run.ask(lambda cloud: cloud.point_at(min(unsaved)))
+
+
 def _by_hand(run: Run) -> None:
-    group = run.look()
-    if run.terms.order.version and (unsaved := [each for each in run.terms.goal if each not in group.saved]):
-        run.ask(lambda cloud: cloud.point_at(unsaved[0]))
+    _save_version(run)
     replace_in_batches(run)
     abandon_batch(run, move_back=False)
     # Warm instances serve nothing and hold no pods, and only the cloud's own rollout can replace them.
@@ -109,6 +113,9 @@ def _roll_back(forward: Terms, job: Job) -> Receipt:
             group = _carry_on(run)
         except Problem as problem:
             return _fell_short(run, problem, "The rollback did not finish. ")
+        except Exception:
+            _fell_short(run, Problem(""))
+            raise
     drift = (
         f" Terraform still has {back['from']}: revert the change in Terraform before its next apply."
         if back["from"] != names(group.saved) and not forward.order.version
@@ -141,12 +148,14 @@ def _fell_short(run: Run, problem: Problem, prefix: str = "") -> Receipt:
         kept = abandon_batch(run, move_back=False)
     except Problem as trouble:
         left = (
-            "The group may be larger than it was, and nodes cordoned: compare it with Terraform."
+            "The group's size and limits may be higher than they were, and nodes cordoned: compare it with Terraform."
             if run.terms.by_hand
             else "The cloud may still be replacing instances. Cancel its refresh, or set its update policy back."
         )
         return Receipt("interrupted", f"{prefix}{why} I could not halt and tidy up. {trouble.text} {left}".strip())
-    offers = (refresh_offer(run.job.config, "Refresh the rest", run.terms.account, run.terms.group),)
+    offers = (
+        refresh_offer(run.job.config, "Refresh the rest", run.terms.account, run.terms.group, run.terms.order.version),
+    )
     with suppress(Problem):
         group = run.look()
         due = run.due(group)

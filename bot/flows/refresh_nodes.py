@@ -1,6 +1,6 @@
 """Where a group's instances are the nodes of a configured cluster."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from bot.clouds.groups import Group, Member, Owner
@@ -24,6 +24,10 @@ def by_instance(nodes: Iterable[Node]) -> dict[str, Node]:
 def nodes_of(members: Iterable[Member], nodes: Iterable[Node]) -> NodeSet:
     known = by_instance(nodes)
     return NodeSet(frozenset(known[member.id].name for member in members if member.id in known))
+
+
+def nodes_except(ids: Collection[str], nodes: Iterable[Node]) -> NodeSet:
+    return NodeSet(frozenset(node.name for id, node in by_instance(nodes).items() if id not in ids))
 
 
 def as_nodes(group: Group, nodes: Sequence[Node]) -> Group:

@@ -125,6 +125,7 @@ def _terms(asked: Asked, group: Group, prospect: Prospect, cluster: str | None, 
         also=frozenset(member.id for member in (group.in_service if by_hand else group.members) if everything),
         by_hand=by_hand,
         in_place=in_place,
+        blind=bool(prospect.unchecked) and not cluster,
         plain=plain,
         cluster=cluster,
     )
@@ -206,6 +207,11 @@ def _cautions(asked: Asked, terms: Terms, group: Group, prospect: Prospect) -> I
         how = "I raise it for each batch, and put it back" if terms.by_hand else "The cloud goes above it meanwhile"
         text = f"The group's maximum is {group.limits[1]:,}. {how}, so there must be quota and addresses for more."
         yield Section("No headroom", text=text, tone="warning")
+    if terms.by_hand and not terms.in_place and len(group.weights) > 1:
+        text = (
+            "If AWS launches more than a batch asks for, it may end a lighter old instance early, with any pods on it."
+        )
+        yield Section("The instance types have different weights", text=text, tone="warning")
     if terms.by_hand and prospect.replaces_all and any(member.warm for member in group.stale):
         text = f"It cannot be refreshed apart from the rest, because {prospect.replaces_all}. Empty it afterwards."
         yield Section("The warm pool may stay stale", text=text, tone="warning")
@@ -262,7 +268,8 @@ def _settings(terms: Terms, group: Group, prospect: Prospect) -> Iterator[Sectio
         yield Section(text=text + drift + auto)
     borrowed = "" if terms.in_place else prospect.borrows
     if terms.by_hand and not terms.in_place:
-        borrowed = "its autoscaler's minimum is higher" if group.autoscaled else "its size is higher"
+        raised = "autoscaler's minimum" if group.autoscaled else "minimum size" if group.limits else "size"
+        borrowed = f"its {raised} is higher"
     if borrowed:
         kept = " After Stop, a new node that has taken pods stays." if terms.cluster else ""
         yield Section(text=f"The group keeps its name. While this runs, {borrowed}; I put that back at the end.{kept}")

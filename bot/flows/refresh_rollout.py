@@ -3,14 +3,14 @@
 import time
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.clouds.groups import Group, Handle, Order, Rollout
+from bot.flows.refresh_guards import heed_goal, rest_at, watch
 from bot.flows.refresh_run import Run, Snag
 from bot.model import Problem, Progress
-from bot.wording import code, names
+from bot.wording import code
 
 _KEY = "refresh.rollout"
 
@@ -25,18 +25,19 @@ class _Ours(Struct, frozen=True):
 
 
 def roll(run: Run, order: Order) -> None:
-    """Returns once the cloud calls it done, or at once if there is nothing to replace."""
-    if (ours := _recalled(run)) and ours.ending:
+    """Returns once the cloud calls it done, or after any baking if there is nothing left to replace."""
+    if (ours := run.recall(_KEY, _Ours)) and ours.ending:
         end_rollout(run)
-    if not (ours := _recalled(run)):
-        if not run.due(run.until(lambda group: heed_goal(run, group))):
+    if not (ours := run.recall(_KEY, _Ours)):
+        if not run.due(watch(run)):  # it was halted while it baked
+            rest_at(run, 100, order.bake_seconds)
             return
-        ours = _store(run, _Ours(order, run.ask(lambda cloud: cloud.bookmark())))
+        ours = run.store(_KEY, _Ours(order, run.ask(lambda cloud: cloud.bookmark())))
     id = ours.id or run.ask(lambda cloud: _start(cloud, ours))
     if id is None:
-        _store(run, None)
+        run.store(_KEY, None)
         raise Problem("Someone else started a refresh first. I left it alone, and started none.")
-    _store(run, replace(ours, id=id))
+    run.store(_KEY, replace(ours, id=id))
     rollout = follow(run, id)
     end_rollout(run)
     if rollout and rollout.state == "failed":
@@ -81,18 +82,11 @@ def ending(rollout: Rollout | None) -> str:
     return f"{what}: {code(rollout.reason)}" if rollout.reason else f"{what}."
 
 
-def heed_goal(run: Run, group: Group) -> bool:
-    """A group on `$Latest` would go on to a version that nobody approved."""
-    if group.goal != run.terms.goal:
-        raise Problem(f"The group's template changed from {names(run.terms.goal)} to {names(group.goal)} meanwhile.")
-    return True
-
-
 def end_rollout(run: Run) -> None:
     """Halt ours if there is one, put back what it borrowed, and wait until it has come to rest."""
-    if not (ours := _recalled(run)):
+    if not (ours := run.recall(_KEY, _Ours)):
         return
-    _store(run, replace(ours, ending=True))
+    run.store(_KEY, replace(ours, ending=True))
     if id := ours.id or run.ask(lambda cloud: cloud.started(ours.order, ours.bookmark)):
         run.ask(lambda cloud: cloud.end(id, ours.order, ours.bookmark))
         began = time.monotonic()
@@ -101,7 +95,7 @@ def end_rollout(run: Run) -> None:
                 raise Problem(f"The cloud is still {found.state} the refresh.")
             run.job.report(Progress("Waiting for the cloud to finish what is in flight", controls=run.controls))
             time.sleep(min(2, 0.1 + waited / 5))
-    _store(run, None)
+    run.store(_KEY, None)
 
 
 def _start(cloud: Handle, ours: _Ours) -> str | None:
@@ -113,12 +107,3 @@ def _start(cloud: Handle, ours: _Ours) -> str | None:
 
 def _find(run: Run, id: str) -> Rollout | None:
     return run.ask(lambda cloud: next((rollout for rollout in cloud.rollouts() if rollout.id == id), None))
-
-
-def _recalled(run: Run) -> _Ours | None:
-    return msgspec.convert(stored, _Ours) if (stored := run.job.recall(_KEY)) else None
-
-
-def _store(run: Run, ours: _Ours | None) -> Any:
-    run.job.remember(_KEY, msgspec.to_builtins(ours))
-    return ours

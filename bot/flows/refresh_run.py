@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Self, TypeVar
 
+import msgspec
+
 from bot.clouds.failures import TryAgain
 from bot.clouds.groups import Group, Handle, Member, handle, serving
 from bot.flows.refresh_nodes import as_nodes
@@ -76,6 +78,13 @@ class Run:
 
         return self.retrying(attempt)
 
+    def store(self, key: str, value: T) -> T:
+        self.job.remember(key, msgspec.to_builtins(value))
+        return value
+
+    def recall(self, key: str, kind: type[T]) -> T | None:
+        return msgspec.convert(stored, kind) if (stored := self.job.recall(key)) else None
+
     def nodes(self) -> list[Node]:
         return self.retrying(lambda: self.api.list(NODES, Node)[0])
 
@@ -142,7 +151,9 @@ def _worst(group: Group, failures: list[str]) -> str:
     if failures:
         return f" The cloud last said: {code(failures[-1])}"
     sick = [member for member in group.members if member.trouble or (member.stale and member.pinned)]
-    return f" {code(sick[-1].id)} is held up: {code(sick[-1].trouble or sick[-1].pinned)}." if sick else ""
+    if sick:
+        return f" {code(sick[-1].id)} is held up: {code(sick[-1].trouble or sick[-1].pinned)}."
+    return f" Still terminating: {names(sorted(group.going), most=4)}." if group.going else ""
 
 
 def standing(group: Group, due: list[Member]) -> str:

@@ -39,6 +39,8 @@ class Terms(Struct, frozen=True, kw_only=True):
     """Instances to replace although they are not stale."""
     by_hand: bool = False
     in_place: bool = False
+    blind: bool = False
+    """Nothing says when a new instance serves, so its warm-up is waited out."""
     plain: Order = Order()
     """With no frills: for going back, and for warm instances."""
     cluster: str | None = None
@@ -50,5 +52,6 @@ def typed(account: str, group: str) -> str:
     return f"{account} {quoted}"
 
 
-def refresh_offer(config: Config, label: str, account: str, group: str) -> Offer:
-    return Offer(label, COMMANDS[config.accounts[account].provider], typed(account, group))
+def refresh_offer(config: Config, label: str, account: str, group: str, version: str | None = None) -> Offer:
+    text = typed(account, group) + (f" version={version}" if version else "")
+    return Offer(label, COMMANDS[config.accounts[account].provider], text)

@@ -82,7 +82,21 @@ class AwsCloud(Cloud):
         self.ec2.create_launch_template_version(LaunchTemplateName=name, LaunchTemplateData=self.data(image))
 
     def resize(self, size):
-        self.scaling.set_desired_capacity(AutoScalingGroupName="web", DesiredCapacity=size)
+        """Whatever its limits."""
+        least, most = (self.group.settings[limit] for limit in ("MinSize", "MaxSize"))
+        limits = {"MinSize": min(least, size), "MaxSize": max(most, size)}
+        self.scaling.update_auto_scaling_group(AutoScalingGroupName="web", DesiredCapacity=size, **limits)
+
+    def add_hook(self, transition):
+        self.scaling.put_lifecycle_hook(
+            AutoScalingGroupName="web",
+            LifecycleHookName=transition.lower(),
+            LifecycleTransition=f"autoscaling:EC2_INSTANCE_{transition}",
+        )
+
+    def held(self):
+        with self.weather.lock:
+            return [item for item in self.group.instances if item.held]
 
     def roll_by_hand(self):
         self.scaling.start_instance_refresh(AutoScalingGroupName="web", Preferences={"InstanceWarmup": 600})

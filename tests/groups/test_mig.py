@@ -43,11 +43,13 @@ def test_a_bad_image_takes_only_one_stateful_vm_and_roll_back_restores_it(google
     assert (google.images(), google.lowest) == (["image-1"] * 2, 1)
 
 
-def test_a_canary_gets_its_share_and_no_more(google, job_in):
-    google.add_group(4)
+@pytest.mark.parametrize("heeds", [True, False], ids=["by the cloud", "in batches"])
+def test_a_canary_gets_its_share_and_no_more(google, job_in, heeds):
+    google.add_group(4, heeds=heeds)
+    google.let_launch(2)
     canary = {"name": "canary", "instanceTemplate": google.template("image-2"), "targetSize": {"fixed": 1}}
     google.call("PATCH", google.path(), {"versions": [*google.group.settings["versions"], canary]})
-    before, job = google.declared(), job_in(google)
+    before, job = google.declared(), job_in(google, stall_seconds=10)
     assert job.run(google.command, "main web").outcome == "done"
     assert job.card.facts[0] == "1 of 4 instances stale"
     assert "3 VMs on `web-image-1` and 1 VM on `web-image-2`" in text_of(job.card)
@@ -64,6 +66,36 @@ def test_a_group_that_is_stable_because_it_has_not_begun_is_not_finished(google,
     assert f"{old.pop()}  web-image-1  serving  to replace" in text_of(receipt)
     google.group.lag = 0.5
     assert (job_in(google).run(google.command, "main web").outcome, google.images()) == ("done", ["image-2"])
+
+
+@pytest.mark.parametrize("settings", [{}, {"heeds": False}, STATEFUL], ids=["by the cloud", "in batches", "in place"])
+def test_the_standby_pool_is_refreshed_too_though_no_load_balancer_lists_it(google, job_in, settings):
+    google.stale_group(1, targetStoppedSize=1, **settings)
+    before, job = google.declared(), job_in(google, stall_seconds=10)
+    assert job.run(google.command, "main web").outcome == "done"
+    assert ("1 of them warm" in text_of(job.card), "not serving" in text_of(job.card)) == (True, False)
+    assert ([item.image for item in google.group.live + google.group.standby], google.declared()) == (
+        ["image-2"] * 2,
+        before,
+    )
+
+
+def test_a_queued_vm_does_not_hide_its_group(google, job_in):
+    google.stale_group(2)
+    google.group.queued.append("web-queued")
+    assert job_in(google).preview(google.command, "main web").facts[0] == "2 of 2 instances stale"
+
+
+def test_putting_version_names_back_does_not_undo_someone_else_s_template(google, job_in):
+    google.add_group(2)
+    theirs = google.template("image-2")
+
+    def change_template(job):
+        [version] = google.group.settings["versions"]
+        google.call("PATCH", google.path(), {"versions": [version | {"instanceTemplate": theirs}]})
+
+    assert job_in(google, midway=change_template).run(google.command, "main web all").outcome == "failed"
+    assert (google.group.settings["versions"][0]["instanceTemplate"], google.rolling) == (theirs, False)
 
 
 def test_an_autoscaled_group_is_given_room_through_its_autoscaler(google, job_in):

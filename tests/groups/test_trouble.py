@@ -55,6 +55,22 @@ def test_roll_back_returns_to_what_the_instances_ran(cloud, job_in, heeds):
     assert job_in(cloud).preview(cloud.command, "main web").nothing_to_do
 
 
+def test_a_fault_while_going_back_leaves_nothing_rolling(google, job_in):
+    google.stale_group()
+    job = job_in(google, midway=press(Control.ROLL_BACK))
+    watch = job.on_report
+
+    def break_down(progress):
+        if progress.phase.startswith("Going back") and google.rolling:
+            raise RuntimeError
+        watch(progress)
+
+    job.on_report = break_down
+    with pytest.raises(RuntimeError):
+        job.run(google.command, "main web")
+    assert not google.rolling
+
+
 def test_stop_keeps_what_was_replaced_and_offers_the_rest(cloud, job_in):
     cloud.stale_group()
     before = cloud.declared()
@@ -130,12 +146,12 @@ def test_stop_spares_a_refresh_that_took_the_place_of_ours(cloud, job_in):
 
 
 @pytest.mark.parametrize(("heeds", "size"), [(True, 6), (False, 2), (False, 6)])
-def test_an_autoscaler_s_new_size_stands(cloud, job_in, heeds, size):
+def test_someone_else_s_new_size_stands(cloud, job_in, heeds, size):
     cloud.stale_group(heeds=heeds)
 
     def resize_during_a_surge(progress):
         if not cloud.group.launches_left:
-            # Or the cloud's own scale-in could keep a newcomer that does not serve yet, and so cause a dip.
+            # Someone who overrides the minimum any sooner causes a dip of their own.
             wait_until(lambda: all(item.serving for item in cloud.group.live), "the newcomer to serve")
             cloud.resize(size)
             cloud.let_launch()

@@ -74,6 +74,39 @@ def test_a_proactive_group_is_watched_past_its_quiet_start(google, tmp_path):
     assert "The refresh of `app` has ended. All 3 instances run `app-image-2`" in receipt.text
 
 
+def test_a_stable_group_that_has_not_begun_is_watched_until_its_one_vm_is_recreated_and_verified(google, job_in):
+    recreating = {"type": "PROACTIVE", "replacementMethod": "RECREATE", "maxSurge": {"fixed": 0}}
+    google.add_group(1, updatePolicy=recreating)
+    group, [name] = google.group, google.names()
+    approved = Preview(facts=(), payload={GROUPS: [{"account": "main", "name": "web", "rolls": True}]})
+    group.lag = google.weather.seconds = 600
+
+    def apply(image):
+        google.release(image)
+        assert (group.described()["status"]["isStable"], group.listed()[0]["currentAction"]) == (True, "NONE")
+        assert group.described()["status"]["versionTarget"] == {"isReached": False}
+        return Receipt("done", "Applied.")
+
+    late = apply_and_follow(approved, job_in(google, stall_seconds=0.3), lambda: apply("image-2"))
+    assert (late.outcome, "The refresh of `web` is unfinished" in late.text) == ("failed", True)
+    assert late.sections[0].lines == (f"{name}  web-image-1  serving  to replace",)
+    seen = []
+
+    def advance(progress):
+        """One stage for each look."""
+        with google.weather.lock:
+            seen.append(group.listed()[0]["currentAction"])
+            if group.lag:
+                group.lag = 0
+            else:
+                group.instances[0].born -= 600
+            group.tick()
+
+    receipt = apply_and_follow(approved, job_in(google, on_report=advance), lambda: apply("image-3"))
+    assert seen[:3] == ["NONE", "RECREATING", "VERIFYING"]
+    assert (receipt.outcome, google.images(), group.instances[0].serving) == ("done", ["image-3"], True)
+
+
 def test_at_the_deadline_a_rollout_is_called_unfinished_and_left_running(cloud, job_in):
     cloud.stale_group(2)
     approved = Preview(facts=(), payload={GROUPS: [{"account": "main", "name": "web", "rolls": True}]})

@@ -1,0 +1,128 @@
+"""One batch of a refresh, and what it does to its group's size and limits. Each change can be asked for twice."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+
+from msgspec import Struct
+
+from bot.clouds.groups import Group, Handle, Limits, Member, capacity, serving
+
+
+class Batch(Struct, frozen=True):
+    size: int
+    """The group's, before."""
+    extra: int
+    limits: Limits | None
+    before: frozenset[str]
+    leaving: tuple[str, ...]
+    grown: bool = False
+    retiring: bool = False
+    was_down: bool = False
+    kept: int = 0
+    """How much of `extra` the leavers do not take with them."""
+
+    @property
+    def wanted(self) -> int:
+        return self.size + self.extra
+
+    def newcomers(self, group: Group) -> list[Member]:
+        return [member for member in group.in_service if member.id not in self.before]
+
+    def leavers(self, group: Group) -> list[Member]:
+        return [member for member in group.in_service if member.id in self.leaving]
+
+    def arrived(self, group: Group) -> bool:
+        """A weighted group may have had capacity to spare, and then launches less than `extra`."""
+        new = self.newcomers(group)
+        enough = serving(new) >= self.extra or serving(group.members) >= group.size
+        return enough and capacity(group.members) >= group.size and not any(member.trouble for member in new)
+
+    def to_terminate(self, group: Group) -> list[Member]:
+        """None once someone else has resized the group, since each termination shrinks it further."""
+        leavers = self.leavers(group)
+        return leavers if group.size == self.size + self.kept + capacity(leavers) else []
+
+    def must_wait(self, group: Group) -> bool:
+        leavers = self.to_terminate(group)
+        return bool(leavers) and (not self.arrived(group) or any(member.pinned for member in leavers))
+
+
+def room_for(group: Group, chosen: Sequence[Member]) -> int:
+    """In whole new instances. A group that overshoots its size may shed an old one before the new one serves."""
+    heaviest = max(group.weights)
+    return heaviest * ceil(capacity(chosen) / heaviest)
+
+
+def choose_leavers(batch: Batch, group: Group, due: Sequence[Member]) -> list[Member]:
+    """From the newcomers' zones: an uneven group gets rebalanced, and that takes instances unasked."""
+    new, weighted = batch.newcomers(group), any(member.weight != 1 for member in group.members)
+    zones = Counter(member.zone for member in new)
+    # In a larger group, a VM that was beyond its version's share no longer is. And the cloud may have taken old
+    # instances itself, so that newcomers are all there is to give back.
+    old = [m for m in group.in_service if m.id in batch.before and (m in due or m.id in batch.leaving)]
+    chosen: list[Member] = []
+
+    def rank(member: Member) -> tuple[bool, ...]:
+        unplanned = member.id not in batch.leaving
+        return member in new, weighted and unplanned, not member.trouble, zones[member.zone] <= 0, unplanned
+
+    left = [*old, *new]
+    while fitting := [member for member in left if capacity(chosen) + member.weight <= batch.extra]:
+        chosen.append(member := min(fitting, key=rank))
+        left.remove(member)
+        zones[member.zone] -= 1
+    return chosen
+
+
+def choose_spare(batch: Batch, group: Group) -> list[Member]:
+    """The newcomers that the group could do without at its old size, the ailing ones first."""
+    spare: list[Member] = []
+    for member in sorted(batch.newcomers(group), key=lambda member: not member.trouble):
+        size = batch.size + capacity(spare)
+        if size < group.size and size + member.weight <= capacity(group.members):
+            spare.append(member)
+    return spare
+
+
+def grow(cloud: Handle, batch: Batch) -> None:
+    """By its minimum where it has one. A scale-in would take old instances, and keep new ones that may not serve."""
+    group = cloud.read()
+    if group.size != batch.size and not group.autoscaled:
+        return
+    if group.limits:
+        cloud.set_limits((batch.wanted, max(batch.wanted, group.limits[1])))
+    else:
+        cloud.resize(batch.wanted)
+
+
+def resize(cloud: Handle, batch: Batch, old: int, new: int) -> None:
+    group = _lower_minimum(cloud, batch)
+    if group.size == old:
+        if group.limits and group.limits[1] < new:
+            cloud.set_limits((group.limits[0], new))
+        cloud.resize(new)
+
+
+def retire(cloud: Handle, batch: Batch) -> None:
+    if leavers := batch.to_terminate(_lower_minimum(cloud, batch)):
+        cloud.retire(leavers)
+
+
+def lower_maximum(cloud: Handle, batch: Batch) -> bool:
+    """False if it must stay raised, because the cloud would choose an instance to terminate."""
+    group = cloud.read()
+    if not (group.limits and batch.limits and batch.limits[1] < group.limits[1] <= batch.wanted):
+        return True
+    if fits := min(group.size, capacity(group.members)) <= batch.limits[1]:
+        cloud.set_limits((group.limits[0], batch.limits[1]))
+    return fits
+
+
+def _lower_minimum(cloud: Handle, batch: Batch) -> Group:
+    """Returns the group as it is afterwards, when an autoscaler is free to shrink it again."""
+    group = cloud.read()
+    if not (group.limits and batch.limits and max(batch.limits[0], batch.size) < group.limits[0] <= batch.wanted):
+        return group
+    cloud.set_limits((batch.limits[0], group.limits[1]))
+    return cloud.read()
