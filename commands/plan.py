@@ -17,6 +17,8 @@ from bot.wording import code
 
 def project_request(command: str, arguments: Arguments, config: Config) -> Request:
     typed = arguments.positionals[0]
+    if not config.project(typed) and config.project(lowered := typed[:1].lower() + typed[1:]):  # a phone's capital
+        typed = lowered
     listed = {name: project for name, project in config.projects.items() if "*" not in name}
     by_glob = "*" not in typed and typed.lower() not in map(str.lower, listed) and config.project(typed)
     name = typed if by_glob else choose("project", typed, config.projects if "*" not in typed else listed)

@@ -85,7 +85,9 @@ class Course:
             self.end(ticket, State.LAPSED)
             return
         if (frozen := self._freeze_on(ticket)) != ticket.frozen:
-            ticket = self.change(ticket, frozen=frozen)
+            # A freeze can touch every open card at once, and must not hold up the one that someone is watching.
+            ticket = self.ledger.update(ticket, frozen=frozen)
+            self.ledger.outbox.redraw(ticket.id, Kind.CARD, urgent=False)
             needed = rules.keys_needed(ticket, rules.Policy.of(self.config, ticket.targets))
             if ticket.state is State.APPROVED and len(ticket.keys) < needed:
                 ticket = self.change(ticket, state=State.WAITING, behind=None)

@@ -83,6 +83,8 @@ def _fell_short(result: Exit, tally: ApplyTally, workdir: Workdir, plan: Plan) -
     if tally.began:
         state = f"{tally.done.total():,} of {count(tally.total, 'step')} finished ({tally}), and the state has them."
         state += f" Not finished: {names(unfinished)}." if unfinished else ""
+    if plan.invocations and not refused_outright(errors):
+        state = f"{state if tally.began else 'Nothing was created, updated or destroyed.'} Its actions may have run."
     if result.stopped:
         return Receipt("stopped", f"{state} Plan again to see what is left.")
     return Receipt("failed", f"{state} {next_step(errors, 'Mend the error, then plan again.')}", sections)

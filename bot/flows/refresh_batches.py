@@ -229,4 +229,4 @@ def _reopen(run: Run, but: Collection[str] = ()) -> None:
             marks.withdraw(run.api)
         finally:
             marks.uncordon(run.api, run.job, nodes_except(but, run.nodes()))
-            marks.unshield(run.api, run.job)
+            marks.unshield(run.api)

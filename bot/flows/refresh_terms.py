@@ -1,5 +1,7 @@
 """What a refresh was asked to do, and what its keys approve."""
 
+import re
+
 from msgspec import Struct
 
 from bot.clouds.groups import Order, Template
@@ -7,6 +9,8 @@ from bot.config import Config
 from bot.model import Offer
 
 COMMANDS = {"aws": "refresh-asg", "gcp": "refresh-mig"}
+_PLAIN = r"[A-Za-z0-9]([\w./-]*[A-Za-z0-9])?"
+"""A name that needs no quotes. A final full stop, or underscores round it, would be taken for typography."""
 
 
 class Asked(Struct, frozen=True):
@@ -48,8 +52,8 @@ class Terms(Struct, frozen=True, kw_only=True):
 
 
 def typed(account: str, group: str) -> str:
-    quoted = '"' + group.replace('"', '\\"') + '"' if set(group) & set(" \"'") else group
-    return f"{account} {quoted}"
+    quoted = '"' + group.replace('"', '\\"') + '"'
+    return f"{account} {group if re.fullmatch(_PLAIN, group) else quoted}"
 
 
 def refresh_offer(config: Config, label: str, account: str, group: str, version: str | None = None) -> Offer:

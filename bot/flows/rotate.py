@@ -77,7 +77,7 @@ class _Run:
             self.job.remember(_SOAKED, True)
         if rotation.keep:
             site.confirm_empty([rotation.old], rotation.consent, [rotation.new])
-            patiently(self.job, lambda: marks.unshield(site.api, self.job))
+            patiently(self.job, lambda: marks.unshield(site.api))
             text = f"{self._moved} It stays, empty and cordoned, beside {self.new}. {rotation.afterwards}"
             uncordon = Offer("Uncordon", "uncordon", f"{rotation.cluster} {site.nodes(rotation.old)}")
             return self._receipt("done", text, uncordon)

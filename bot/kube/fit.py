@@ -168,13 +168,11 @@ def future_nodes(
     like: Sequence[Node],
     count: int,
     labels: Mapping[str, str | None] | None = None,
-    cpu: str | None = None,
-    memory: str | None = None,
     taints: Sequence[Mapping[str, str]] | None = None,
 ) -> list[Node]:
     """Nodes that do not exist yet, modelled on each of `like` in turn, with its DaemonSets already aboard.
 
-    A label set to None is taken away. `cpu` and `memory` are allocatable amounts.
+    A label set to None is taken away.
     """
     aboard: dict[str, Counter[str]] = defaultdict(Counter)
     for pod in seen.pods:
@@ -186,7 +184,7 @@ def future_nodes(
     made = []
     for index in range(count if models else 0):
         model, name = models[index % len(models)], f"(new node {index + 1})"
-        room = amounts(model.status.allocatable | {k: v for k, v in (("cpu", cpu), ("memory", memory)) if v})
+        room = amounts(model.status.allocatable)
         kept = {k: v for k, v in {**model.labels, _HOSTNAME: name, **(labels or {})}.items() if v is not None}
         lasting = [t for t in model.barriers if not t.key.startswith("node.kubernetes.io/")]
         left = {resource: f"{number}m" for resource, number in (room - aboard[model.name]).items()}

@@ -49,7 +49,7 @@ def shield(api: Api, job: Job, nodes: NodeSet) -> None:
     _patch_nodes(api, bare, {_NO_SCALE_DOWN: "true", _SHIELDED_BY: job.id})
 
 
-def unshield(api: Api, job: Job) -> None:
+def unshield(api: Api) -> None:
     """An earlier job's too: one job changes a cluster at a time, so that one failed to tidy up."""
     shielded = [node for node in _nodes(api) if _SHIELDED_BY in node.annotations]
     _patch_nodes(api, shielded, {_NO_SCALE_DOWN: None, _SHIELDED_BY: None})
@@ -124,7 +124,7 @@ def undo(api: Api, job: Job) -> list[str]:
         withdraw(api)
     finally:
         reopened = uncordon(api, job)
-        unshield(api, job)
+        unshield(api)
     return reopened
 
 

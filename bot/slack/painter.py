@@ -80,13 +80,14 @@ class Painter:
         return sorted(found, key=lambda item: (not item[0].urgent, item[0].kind is not Kind.CARD, item[0].drawn_at))
 
     def _send(self, message: Message, lane: str, urgent: bool) -> None:
+        self._resting[message.id] = time.monotonic() + _RETRY_SECONDS  # so that one bad message holds up no other
         view = self._view(message.ticket)
         thread = None if message.kind is Kind.CARD else self._outbox.card_ts(message.ticket)
         drawing = draw(message, view)
         if drawing is None or (thread is None and message.kind is not Kind.CARD):
             self._outbox.drawn(message, None)
+            del self._resting[message.id]
             return
-        self._resting[message.id] = time.monotonic() + _RETRY_SECONDS  # so that one bad message holds up no other
         try:
             if message.kind is Kind.ATTACHMENT:
                 self._upload(message, view, thread)

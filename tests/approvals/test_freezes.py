@@ -67,3 +67,15 @@ def test_thawing_everything_leaves_a_freeze_that_takes_other_approvers(tmp_path)
     office.gate.freeze([], "U0REQ", "Sale")
     office.gate.thaw([], "U0APP1", "Over")
     assert [freeze.target for freeze in office.ledger.freezes.all()] == ["project:db"]
+
+
+def test_cards_that_a_freeze_touches_do_not_hold_up_one_whose_key_was_turned(tmp_path):
+    office = Office(tmp_path)
+    web, db = office.waiting("web"), office.waiting("db")
+    for message in office.ledger.outbox.due():
+        office.ledger.outbox.drawn(message, "1.1")
+
+    office.gate.freeze([], "U0REQ", "Incident")
+    office.key(db, "U0APP1")
+
+    assert {message.ticket: message.urgent for message in office.ledger.outbox.due()} == {web.id: False, db.id: True}

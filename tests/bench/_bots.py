@@ -51,8 +51,9 @@ def age(bot, projects=PROJECTS, still_open=OPEN):
     with ledger.transaction():
         for number in range(PAST + still_open):
             model, name = (done, names[number % len(names)]) if number < PAST else (waiting, names[PAST - number - 1])
-            request = replace(model.request, target=f"project:{name}", subject=name)
-            copy = replace(model, uid=f"copy{number}", request=request, requester=CROWD[number % len(CROWD)])
+            request = replace(model.request, target=f"project:{name}", subject=name, locks=(f"project:{name}",))
+            terms = replace(model.terms, locks=request.locks)
+            copy = replace(model, uid=f"copy{number}", request=request, terms=terms, requester=CROWD[number % 8])
             ledger.add_preview(ledger.add(copy, None), ledger.preview(model.id))
         for number in range(AUDIT_ROWS):
             target = f"project:{names[number // 4 % len(names)]}"

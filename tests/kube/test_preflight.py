@@ -235,9 +235,10 @@ def test_pool_that_does_not_exist_yet_is_sized_beside_its_daemon_sets(site):
         daemon_set("agent", cpu="500m"),
         deployment("web", 6, cpu="1"),
         deployment("pinned", 1, cpu="1m", nodeSelector={"pool": "old"}),
+        old=pool("old", 3, cpu="3"),
         new=[],
     )
-    job, old, changes = site.job(), NodeSet.parse("pool=old"), {"labels": {"pool": "next"}, "cpu": "3"}
+    job, old, changes = site.job(), NodeSet.parse("pool=old"), {"labels": {"pool": "next"}}
     with connect(job.config, "prod") as api:
         seen = survey(api)
 

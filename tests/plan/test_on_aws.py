@@ -5,6 +5,7 @@ import pytest
 from bot.sandbox import scenes
 from bot.sandbox.aws.server import Aws
 from tests.harness import REQUESTER, Bot
+from tests.terraform_code import pool
 
 pytestmark = pytest.mark.xdist_group("aws")
 
@@ -38,6 +39,16 @@ def test_an_account_s_role_is_the_one_that_plans_and_its_state_lives_in_s3(bot, 
     assert "assumed-role/deploy/secondkey" in card.content
     bot.approve(card)
     assert b"assumed-role/deploy" in aws.client("s3").get_object(Bucket="state", Key="web")["Body"].read()
+
+
+def test_an_apply_that_fails_in_an_action_does_not_claim_that_nothing_changed(bot):
+    action = 'action "aws_sns_publish" "tell" {\n  config {\n    topic_arn = "%s"\n    message = "Hello"\n  }\n}\n'
+    trigger = "lifecycle {\naction_trigger {\nevents = [before_create]\nactions = [action.aws_sns_publish.tell]\n}\n}"
+    bot.project(action % "arn:aws:sns:us-east-1:123456789012:missing" + pool("a", trigger))
+    bot.launch()
+    card = bot.approve(bot.ask("/plan web"), until="*Failed.*")
+    assert "Its actions may have run" in card.content
+    assert "Nothing was changed" not in card.content
 
 
 def test_a_shifted_count_is_repaired_with_every_live_machine_kept(bot, aws):

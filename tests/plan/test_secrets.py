@@ -51,6 +51,14 @@ def test_a_secret_in_a_map_is_said_to_change_and_reaches_nothing(bot):
     assert "CANARY" not in bot.everything_said_or_stored()
 
 
+def test_a_password_that_breaks_a_variable_file_is_not_quoted(bot):
+    bot.project(SECRET)
+    bot.repo.commit({"web/terraform.tfvars": 'value = "ab%{CANARY}cd"\n'})
+    bot.launch()
+    assert "write %%{" in bot.ask("/plan web", "*Failed.*").content
+    assert "CANARY" not in bot.everything_said_or_stored()
+
+
 def test_terraform_gets_only_the_allowed_environment(bot, tmp_path):
     bot.project(running(f"env > {tmp_path}/seen"), pass_env=["WANTED", "TF_*"], env={"FIXED": "yes"})
     bot.environment |= {"WANTED": "yes", "UNWANTED": "no", "TF_CLI_ARGS_plan": "-destroy"}

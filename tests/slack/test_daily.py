@@ -29,6 +29,7 @@ def test_a_form_lists_only_what_its_user_may_ask_for_globs_included(bot_on_each_
     card = bot.next_card(lambda: bot.slack.submit(REQUESTER, "", choose="env-prod"))
     assert "`/plan env-prod`" in card.content
     assert "Did you mean `envs/test`?" in bot.ask("/plan env-tset", "*Failed.*").content
+    assert "*env-test*" in bot.ask("/plan Env-test").content
     assert "no project called" in bot.answer("/plan env-../web")
 
 

@@ -38,11 +38,13 @@ _MODE = re.compile(r"[A-Z_]{2,24}")
 LABELS = {"tags", "tags_all", "labels", "effective_labels", "terraform_labels", "resource_labels", "annotations"}
 
 _TOKEN = re.compile(
-    r"(?=[-AByeghnrsxS])(?:-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)|\b(?:"
-    r"(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+    r"(?=[-AByghnrsxS])(?:-----BEGIN [A-Z ]*PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|$)|\b(?:"
+    r"(?:AKIA|ASIA)[0-9A-Z]{16}\b|AIza[\w-]{35}|ya29\.[\w.-]{20,}"
     r"|(?:xox[a-z]-|xapp-|gh[pousr]_|github_pat_|glpat-|[sr]k_(?:live|test)_|sk-|hv[sb]\.|npm_|SG\.)[\w.-]{16,}"
     r"|hooks\.slack\.com/[\w/]+|Bearer [\w.~+/=-]{12,}|Basic [\w+/]{16,}=*))"
 )
+# The rest is optional so that a near miss is passed over once, and not from each `eyJ` in it.
+_WEB_TOKEN = re.compile(r"\beyJ[\w-]{8,}+(?P<rest>\.[\w-]{8,}+\.[\w-]*)?")
 _IN_A_URL = re.compile(
     r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)|(?<=https://)[\w-]{20,}(?=@)|\b[\w.-]{1,64}:[^\s@/]{1,256}(?=@tcp\()"
 )
@@ -52,7 +54,7 @@ _ASSIGNMENT = re.compile(
     r"""|^[ \t-]{0,40}([\w.-]{2,80}):[ \t]{1,8}|(?<!\S)--([\w-]{2,80})[ \t](?!-)""",
     re.M,
 )
-_ASSIGNED = re.compile(r"""\\?"(?:[^"\\]|\\[^"])+\\?"|'[^']+'|[^\s"';,&]+""")
+_ASSIGNED = re.compile(r"""\\?"(?:[^"\\]|\\[^"])+\\?"|'[^']+'|(?P<bare>[^\s"';,&]+)""")
 
 
 @lru_cache(maxsize=8192)
@@ -95,12 +97,16 @@ def secret_spans(text: str) -> list[tuple[int, int]]:
     if len(text) < 8:
         return []
     spans = [match.span() for match in _TOKEN.finditer(text)]
+    if "eyJ" in text:
+        spans += [match.span() for match in _WEB_TOKEN.finditer(text) if match["rest"]]
     if "@" in text:
         spans += [match.span() for match in _IN_A_URL.finditer(text)]
     if "=" in text or ":" in text or "--" in text:
+        covered = 0  # a bare value holds any that begins inside it
         for match in _ASSIGNMENT.finditer(text):
             name = match[1] or match[2] or match[3]
             secret = names_a_secret(name) or name.lower().endswith(("sig", "signature"))
-            if secret and (value := _ASSIGNED.match(text, match.end())):
+            if secret and match.end() >= covered and (value := _ASSIGNED.match(text, match.end())):
                 spans.append(value.span())
+                covered = value.end() - 1 if value["bare"] else covered
     return spans

@@ -13,6 +13,8 @@ from bot.terraform.running.process import Exit
 
 _MOST_LINES = 40
 _LONGEST_DETAIL = 20_000
+# Its own detail quotes the word after the brace, which in a variable file may be part of a password.
+_SAFER_DETAILS = {"Invalid template control keyword": "For a literal %{ in a string, write %%{."}
 
 
 def event(line: bytes) -> dict[str, Any]:
@@ -79,7 +81,7 @@ def scrubbed(items: Iterable[Diagnostic], secrets: Secrets, label: str = "Error"
     """Alike diagnostics, as a `count` produces, are told once."""
     places: dict[tuple[str, str], list[str]] = {}
     for item in items:
-        places.setdefault((item.summary, item.detail), []).append(item.place)
+        places.setdefault((item.summary, _SAFER_DETAILS.get(item.summary, item.detail)), []).append(item.place)
     lines = []
     for (summary, detail), where in places.items():
         more = f", and {len(where) - 1:,} more" if len(where) > 1 else ""
