@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -227,6 +228,10 @@ class Config(Settings):
     @property
     def targets(self) -> list[str]:
         return [f"{kind}:{name}" for kind in _KINDS for name in getattr(self, kind + "s")]
+
+    @cached_property
+    def globs(self) -> list[str]:
+        return [target for target in self.targets if "*" in target]
 
     def slash(self, command: str) -> str:
         """What people type to run `command`."""

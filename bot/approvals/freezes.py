@@ -69,5 +69,5 @@ def _minutes(moment: str) -> int:
 def _with_parents(target: str, config: Config) -> list[str]:
     whole = target.partition("/")[0]
     account = getattr(config.find(whole), "account", None)
-    globs = [other for other in config.targets if fnmatchcase(whole, other)]
+    globs = [glob for glob in config.globs if fnmatchcase(whole, glob)]
     return [whole, *globs, *([f"account:{account}"] if account else [])]

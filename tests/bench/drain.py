@@ -1,4 +1,4 @@
-"""/drain, from the slash command on, beside three ways of running `kubectl drain`.
+"""/drain, from the slash command on, beside the best way of running `kubectl drain`.
 
 `DRAIN_STARTUP=2` keeps to one start-up time, `DRAIN_MIX=reference` to one mix, and `DRAIN_KUBECTL=no` skips the peer.
 """
@@ -28,7 +28,13 @@ from tests.harness import Bot
 from tests.kube.fixtures import RBAC
 from tests.kube.site import pool
 
-KUBECTL_METHODS = {"staggered": 5, "all nodes at once": 0, "node after node": None}
+# Seconds over which the starts are spread, and the most nodes at once.
+KUBECTL_METHODS = {
+    "a dozen at a time, staggered": (5, 12),
+    "all nodes, staggered": (5, None),
+    "all nodes at once": (0, None),
+    "node after node": (0, 1),
+}
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
@@ -84,9 +90,10 @@ def compare(cluster, bot, mix, startup):
     if os.environ.get("DRAIN_KUBECTL") == "no":
         return
     peers, best = {}, math.inf
-    for name, spread in KUBECTL_METHODS.items():
-        peers[name] = trial(cluster, mix, startup, with_kubectl(cluster, spread), peer=True, limit=best)
-        best = min(best, peers[name].seconds)
+    for name, (spread, most) in KUBECTL_METHODS.items():
+        if most is None or most < mix.nodes:
+            peers[name] = trial(cluster, mix, startup, with_kubectl(cluster, spread, most), peer=True, limit=best)
+            best = min(best, peers[name].seconds)
     for name, peer in peers.items():
         words = f"kubectl, {name}{peer.note}; {len(peer.short)} of {len(mix.deployments)} Deployments ran short"
         judged = peer.seconds == best and mix not in OTHERS
@@ -108,21 +115,23 @@ def processor_times():
     return times
 
 
-def with_kubectl(cluster, spread):
+def with_kubectl(cluster, spread, most=None):
     """Staggered starts are spread over kubectl's five seconds between retries."""
 
     def drain_all(old, abandoned):
+        width = most or len(old)
+
         def drain(node):
-            if abandoned.wait((spread or 0) * old.index(node) / len(old)):
+            if abandoned.wait(spread * old.index(node) / width if node in old[:width] else 0):
                 return
             command = kubectl(cluster, "drain", node, "--ignore-daemonsets", "--delete-emptydir-data")
             with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env={}) as process:
-                while process.poll() is None and not abandoned.wait(0.02 if spread is None else 1):
+                while process.poll() is None and not abandoned.wait(0.02 if most else 1):
                     pass
                 process.kill()
 
         subprocess.run(kubectl(cluster, "cordon", *old), check=True, capture_output=True, env={})
-        with ThreadPoolExecutor(1 if spread is None else len(old)) as threads:
+        with ThreadPoolExecutor(width) as threads:
             list(threads.map(drain, old))
 
     return drain_all
