@@ -25,7 +25,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: serve
-          image: secondkey:0.1.0 # where you pushed it
+          image: secondkey:0.2.0 # where you pushed it
           args: [serve]
           env: [{name: PORT, value: "3000"}]
           envFrom: [{secretRef: {name: secondkey-slack}}]
@@ -40,7 +40,7 @@ spec:
             - {name: data, mountPath: /data}
             - {name: config, mountPath: /etc/secondkey, readOnly: true}
         - name: worker
-          image: secondkey:0.1.0
+          image: secondkey:0.2.0
           args: [worker]
           resources: {requests: {cpu: 500m, memory: 1536Mi}}
           securityContext: *confined
