@@ -97,7 +97,7 @@ class _Mover:
                         marks.withdraw(self.api)
                     return not errands.evicted
                 # Each look costs as much as the cluster is large, and the watches need their share of the processor.
-                rest(self.job, max(0.005, 4 * (time.thread_time() - started)))
+                rest(self.job, max(0.005, 8 * (time.thread_time() - started)))
                 live.changed.wait(_TICK)
         raise Problem(PAUSED)
 

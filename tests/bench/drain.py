@@ -130,7 +130,11 @@ def with_kubectl(cluster, spread, most=None):
                     pass
                 process.kill()
 
-        subprocess.run(kubectl(cluster, "cordon", *old), check=True, capture_output=True, env={})
+        def cordon(node):  # `kubectl cordon` would throttle itself, to about four nodes a second
+            cluster.admin.send("PATCH", f"/api/v1/nodes/{node}", {"spec": {"unschedulable": True}})
+
+        with ThreadPoolExecutor(8) as threads:
+            list(threads.map(cordon, old))
         with ThreadPoolExecutor(width) as threads:
             list(threads.map(drain, old))
 
