@@ -118,6 +118,7 @@ def test_loss_that_the_card_did_not_list_is_not_taken(site):
 
     assert job.execute().outcome == "stopped"
     assert "`shop/debug` is a bare pod, which nothing would recreate, and the card did not say so" in job.holds[0]
+    site.cluster.settle()  # the old pod of `web` may still be terminating
     assert site.left() == ["debug"]
 
 
