@@ -225,8 +225,4 @@ def _empty(run: Run, leaving: Sequence[Member], receiving: Sequence[Member] = ()
 def _reopen(run: Run, but: Collection[str] = ()) -> None:
     """A node that is being terminated stays Ready for minutes. Uncordoned, it would draw pods and then kill them."""
     if run.terms.cluster:
-        try:
-            marks.withdraw(run.api)
-        finally:
-            marks.uncordon(run.api, run.job, nodes_except(but, run.nodes()))
-            marks.unshield(run.api)
+        marks.undo(run.api, run.job, nodes_except(but, run.nodes()))

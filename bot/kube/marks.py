@@ -118,12 +118,15 @@ def withdraw(api: Api) -> None:
         persistently(lambda: api.send("DELETE", _PROBES))
 
 
-def undo(api: Api, job: Job) -> list[str]:
-    """Take back everything, except that pods which have moved stay where they are. Returns the nodes uncordoned."""
+def undo(api: Api, job: Job, nodes: NodeSet | None = None) -> list[str]:
+    """Take back everything, except that pods which have moved stay where they are. Returns the nodes uncordoned.
+
+    With `nodes`, cordons are lifted only from those.
+    """
     try:
         withdraw(api)
     finally:
-        reopened = uncordon(api, job)
+        reopened = uncordon(api, job, nodes)
         unshield(api)
     return reopened
 

@@ -7,7 +7,6 @@ import math
 import os
 import random
 import subprocess
-import tempfile
 import threading
 import time
 from collections import Counter
@@ -15,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psutil
 
@@ -23,8 +21,8 @@ from bot.sandbox.kube.cluster import Cluster
 from bot.sandbox.kube.witness import Witness
 from bot.sandbox.programs import installed
 from tests.bench import Row
+from tests.bench._bots import fresh_bot
 from tests.bench._mixes import OTHERS, REFERENCE, TENFOLD, TERMINATION
-from tests.harness import Bot
 from tests.kube.fixtures import RBAC
 from tests.kube.site import pool
 
@@ -62,7 +60,7 @@ def run():
 
 @contextmanager
 def bot_for(cluster):
-    with tempfile.TemporaryDirectory() as directory, Bot(Path(directory), quiet=True) as bot:
+    with fresh_bot() as bot:
         bot.launch(clusters={"prod": {"provider": "kubeconfig", "kubeconfig": str(cluster.kubeconfig)}})
         bot.ask("/drain prod no-such-node", until="has no node")  # until the worker is up
         yield bot
