@@ -1,8 +1,13 @@
 """The environment that keeps SDKs, providers and git on loopback."""
 
+import random
 import socket
+from contextlib import ExitStack, suppress
 
 _CLOSED = "127.0.0.1:9"
+# Below the range from which the system picks, for a connection or for a listener that names no port.
+_RESERVABLE = range(20_000, 32_000)
+_claims = ExitStack()
 
 OFFLINE = {
     "CHECKPOINT_DISABLE": "1",
@@ -22,10 +27,16 @@ OFFLINE = {
 }
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+def reserve_port() -> int:
+    """A port for a program that listens later, or again after a crash. It stays free until this process ends."""
+    for port in random.SystemRandom().sample(_RESERVABLE, 100):
+        with suppress(OSError), ExitStack() as attempt:
+            # Holding the UDP port of the same number keeps other sandboxes off, and leaves the TCP one free.
+            attempt.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+            _claims.push(attempt.pop_all())
+            return port
+    raise RuntimeError(f"Found no free port on 127.0.0.1 from {_RESERVABLE.start} to {_RESERVABLE.stop - 1}.")
 
 
 def listen() -> socket.socket:

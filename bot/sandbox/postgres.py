@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Self
 
-from bot.sandbox.offline import free_port
+from bot.sandbox.offline import reserve_port
 from bot.sandbox.programs import installed
 
 _NOBODY = 65534
@@ -20,7 +20,7 @@ class Postgres:
         self._programs = installed("postgresql") / "bin"
         if self._user:
             os.chown(self._directory, self._user, self._user)
-        self._port = free_port()
+        self._port = reserve_port()
         self.url = f"postgresql://secondkey@127.0.0.1:{self._port}/postgres"
         self._run("initdb", "--username=secondkey", "--auth=trust", "--no-sync", "--locale=C", "--encoding=UTF8")
         self.start()
@@ -33,7 +33,11 @@ class Postgres:
 
     def start(self) -> None:
         options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c fsync=off"
-        self._run("pg_ctl", "start", "--wait", f"--log={self._directory / 'log'}", f"--options={options}")
+        log = self._directory / "log"
+        try:
+            self._run("pg_ctl", "start", "--wait", f"--log={log}", f"--options={options}")
+        except subprocess.CalledProcessError as error:
+            raise RuntimeError(f"PostgreSQL did not start:\n{log.read_text()}") from error
 
     def crash(self) -> None:
         self._run("pg_ctl", "stop", "--mode=immediate")

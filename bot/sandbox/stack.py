@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bot.sandbox.offline import OFFLINE, free_port
+from bot.sandbox.offline import OFFLINE, reserve_port
 from bot.sandbox.programs import installed, terraform_settings
 from bot.sandbox.slack import Slack
 
@@ -54,7 +54,7 @@ class Stack:
             "SLACK_BOT_TOKEN": slack.bot_token,
         }
         if http:
-            port = str(free_port())
+            port = str(reserve_port())
             slack.request_url = f"http://127.0.0.1:{port}/slack/events"
             self.environment |= {
                 "SLACK_SIGNING_SECRET": slack.signing_secret,

@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from bot.kube.rights import rights
-from bot.sandbox.offline import free_port
+from bot.sandbox.offline import reserve_port
 from bot.sandbox.stack import wait_until
 from tests.kube.fixtures import RBAC, cluster, control_plane  # noqa: F401
 from tests.terraform_code import pool
@@ -63,7 +63,7 @@ def test_check_asks_for_exactly_the_rights_that_are_shipped():
 
 def test_health_and_metrics_are_served_beside_either_transport(bot_on_each_transport):
     bot = bot_on_each_transport
-    port = bot.environment.setdefault("PORT", str(free_port()))
+    port = bot.environment.setdefault("PORT", str(reserve_port()))
     bot.environment["SECONDKEY_HOST"] = "127.0.0.1"
     bot.project(pool("a"))
     bot.launch()

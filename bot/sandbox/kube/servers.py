@@ -13,7 +13,7 @@ from werkzeug import Request, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from bot.kube.api import Api, ApiError, from_kubeconfig
-from bot.sandbox.offline import free_port
+from bot.sandbox.offline import reserve_port
 from bot.sandbox.programs import installed
 from bot.sandbox.stack import wait_until as poll
 
@@ -60,7 +60,7 @@ class Servers:
 
     def __init__(self, stack: ExitStack, directory: Path, accepts: Callable[[str], bool]) -> None:
         self._stack, self._directory = stack, directory
-        port, admin_token = free_port(), secrets.token_hex()
+        port, admin_token = reserve_port(), secrets.token_hex()
         self.url, self.token = f"https://127.0.0.1:{port}", secrets.token_hex()
 
         authority = trustme.CA()
@@ -75,7 +75,7 @@ class Servers:
         self.admin_kubeconfig = write_kubeconfig(directory / "admin.yaml", cluster, {"token": admin_token})
         write_kubeconfig(directory / "review.yaml", {"server": self._review_tokens(accepts)}, {})
 
-        clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        clients, peers = (f"http://127.0.0.1:{reserve_port()}" for _ in range(2))
         self._start(
             "etcd",
             f"--data-dir=etcd --listen-client-urls={clients} --advertise-client-urls={clients} --unsafe-no-fsync "
