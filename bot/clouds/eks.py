@@ -17,6 +17,7 @@ from bot.model import Problem
 from bot.wording import code
 
 _STATES: dict[str, State] = {"CREATING": "creating", "ACTIVE": "ready", "UPDATING": "changing", "DELETING": "deleting"}
+_EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
 _SETTINGS = ClientSettings(connect_timeout=5, read_timeout=30, retries={"mode": "standard"})
 
 
@@ -88,7 +89,7 @@ class Eks:
         architectures = self.shape(changes.type).architectures if changes.type else ()
         scaling = self._scaling_group(group)
         around = Surroundings(
-            self._cluster["version"], self._template(group), scaling, self._hooks(scaling), architectures
+            self._cluster["version"], self._template(group), scaling, self._attached(scaling), architectures
         )
         return copy_node_group(group, around, name, changes)
 
@@ -140,9 +141,20 @@ class Eks:
             found = self._client("autoscaling").describe_auto_scaling_groups(AutoScalingGroupNames=behind)
         return next(iter(found["AutoScalingGroups"]), {})
 
-    def _hooks(self, scaling_group: Any) -> list[str]:
+    def _attached(self, scaling_group: Any) -> dict[str, list[str]]:
         if not (name := scaling_group.get("AutoScalingGroupName")):
-            return []
-        with asking_aws(f"list the lifecycle hooks of {code(name)}"):
-            found = self._client("autoscaling").describe_lifecycle_hooks(AutoScalingGroupName=name)
-        return [hook["LifecycleHookName"] for hook in found["LifecycleHooks"]]
+            return {}
+        scaling, about = self._client("autoscaling"), {"AutoScalingGroupName": name}
+
+        def listed(call: str, path: str) -> list[str]:
+            return list(filter(None, scaling.get_paginator(call).paginate(**about).search(path)))
+
+        with asking_aws(f"list the hooks, policies and schedule of {code(name)}"):
+            hooks = [hook["LifecycleHookName"] for hook in scaling.describe_lifecycle_hooks(**about)["LifecycleHooks"]]
+            return {
+                "lifecycle hooks": [hook for hook in hooks if hook not in _EKS_OWN_HOOKS],
+                "scaling policies": listed("describe_policies", "ScalingPolicies[].PolicyName"),
+                "scheduled actions": listed(
+                    "describe_scheduled_actions", "ScheduledUpdateGroupActions[].ScheduledActionName"
+                ),
+            }

@@ -18,7 +18,6 @@ _COPIED = (
     *("scalingConfig", "subnets", "instanceTypes", "amiType", "capacityType", "nodeRole", "labels", "taints"),
     *("updateConfig", "nodeRepairConfig", "warmPoolConfig", "diskSize", "remoteAccess", "version", "releaseVersion"),
 )
-_EKS_OWN_HOOKS = ("Launch-LC-Hook", "Terminate-LC-Hook")
 _EKS_OWN_TAG = re.compile(r"(aws|eks):.*|(kubernetes\.io/cluster|k8s\.io/cluster-autoscaler)/[^/]+")
 _CAPACITY = {True: "SPOT", False: "ON_DEMAND"}
 _LAST_WITH_AL2 = [1, 32]
@@ -30,7 +29,8 @@ class Surroundings:
     template: Mapping[str, Any]
     """The data of the launch template version in use, if there is one."""
     scaling_group: Mapping[str, Any]
-    hooks: Sequence[str]
+    attached: Mapping[str, Sequence[str]]
+    """By kind, the names of what its owner has attached to that group."""
     architectures: Sequence[str]
     """Those of the instance type that was asked for."""
 
@@ -140,7 +140,7 @@ def _cautions(
         )
     scaling = around.scaling_group
     attached = {
-        "lifecycle hooks": [hook for hook in around.hooks if hook not in _EKS_OWN_HOOKS],
+        **around.attached,
         "tags": [tag["Key"] for tag in scaling.get("Tags", ()) if not _EKS_OWN_TAG.fullmatch(tag["Key"])],
         "the suspension of": [process["ProcessName"] for process in scaling.get("SuspendedProcesses", ())],
     }

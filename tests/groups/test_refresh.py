@@ -5,7 +5,7 @@ import pytest
 from bot.sandbox.stack import wait_until
 from tests.groups.clouds import SECRET
 from tests.localjob import text_of
-from tests.pools.test_rotate import shipped_permissions
+from tests.shipped import shipped_permissions
 
 
 @pytest.mark.parametrize("heeds", [True, False], ids=["by the cloud", "in batches"])

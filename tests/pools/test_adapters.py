@@ -12,6 +12,7 @@ from bot.kube.api import connect
 from bot.model import Problem
 from bot.sandbox.kube.servers import wait_until
 from tests.pools.clouds import GkeCloud
+from tests.shipped import shipped_permissions
 
 pytestmark = pytest.mark.xdist_group("pools")
 
@@ -147,9 +148,15 @@ def test_an_eks_copy_names_what_it_cannot_take_along(eks):
             LifecycleHookName=hook,
             LifecycleTransition="autoscaling:EC2_INSTANCE_TERMINATING",
         )
+    scaling.put_scaling_policy(AutoScalingGroupName=behind, PolicyName="on-cpu")
+    for action in ("mornings", "nights"):
+        scaling.put_scheduled_update_group_action(AutoScalingGroupName=behind, ScheduledActionName=action)
+    eks.door.calls.clear()
     [caution] = copy(eks)[0].cautions
+    assert set(eks.door.calls) <= shipped_permissions()
     assert (
-        "lifecycle hooks `flush-logs`; tags `cost-centre` and `k8s.io/cluster-autoscaler/node-template/label/tier`; "
+        "lifecycle hooks `flush-logs`; scaling policies `on-cpu`; scheduled actions `mornings` and `nights`; "
+        "tags `cost-centre` and `k8s.io/cluster-autoscaler/node-template/label/tier`; "
         "the suspension of `AZRebalance`. "
     ) in caution
 

@@ -1,10 +1,6 @@
 """Rotations on the real control plane, judged by an independent watch."""
 
-import json
-from pathlib import Path
-
 import pytest
-from ruamel.yaml import YAML
 
 from bot.model import Control, Problem
 from bot.sandbox.kube.kubelet import running
@@ -16,16 +12,9 @@ from tests.explain import plans
 from tests.localjob import Crash, text_of
 from tests.pools.clouds import SHOP, TARGET_GROUP
 from tests.pools.hooks import crash, once, press
+from tests.shipped import shipped_permissions
 
 pytestmark = pytest.mark.xdist_group("pools")
-
-SHIPPED = Path(__file__).parents[2] / "config"
-
-
-def shipped_permissions():
-    statements = json.loads((SHIPPED / "aws-policy.json").read_text())["Statement"]
-    google = YAML(typ="safe").load(SHIPPED / "gcp-role.yaml")["includedPermissions"]
-    return {*google, *(action for statement in statements for action in statement["Action"])}
 
 
 def test_a_rotation_loses_no_replica_and_needs_only_the_shipped_rights(cloud, job_in):

@@ -148,6 +148,20 @@ class AutoScaling:
     def describe_lifecycle_hooks(self, asked: Json) -> Json:
         return {"LifecycleHooks": self._group(asked).hooks}
 
+    def put_scaling_policy(self, asked: Json) -> None:
+        self._group(asked).policies.append(asked)
+
+    def describe_policies(self, asked: Json) -> Json:
+        page, token = self._page(self._group(asked).policies, asked)
+        return {"ScalingPolicies": page, "NextToken": token}
+
+    def put_scheduled_update_group_action(self, asked: Json) -> None:
+        self._group(asked).schedule.append(asked)
+
+    def describe_scheduled_actions(self, asked: Json) -> Json:
+        page, token = self._page(self._group(asked).schedule, asked)
+        return {"ScheduledUpdateGroupActions": page, "NextToken": token}
+
     def put_warm_pool(self, asked: Json) -> None:
         self._group(asked).settings["WarmPoolConfiguration"] = asked
 
@@ -159,6 +173,10 @@ class AutoScaling:
         self._group(asked).suspended.update(asked["ScalingProcesses"])
 
     def set_instance_protection(self, asked: Json) -> None:
+        if len(asked["InstanceIds"]) > 50:
+            invalid("The number of instance ids that may be passed in is limited to 50.")
+        if unfit := [item.name for item in self._named(asked) if item.left or item.aside == WARM or not item.booted]:
+            invalid(f"The instance {unfit[0]} is not in InService or EnteringStandby or Standby.")
         for item in self._named(asked):
             item.protected = asked["ProtectedFromScaleIn"]
 

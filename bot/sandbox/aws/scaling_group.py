@@ -61,6 +61,9 @@ class ScalingGroup(Herd):
         """Newest first, like the activities."""
         self.activities: list[Json] = []
         self.hooks: list[Json] = []
+        self.policies: list[Json] = []
+        """Listed and never acted on, like the schedule."""
+        self.schedule: list[Json] = []
         self.suspended: set[str] = set()
         self.patience = 3600.0
         """How long a refresh may get nowhere before it fails."""
