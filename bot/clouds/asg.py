@@ -23,6 +23,7 @@ _STATES: dict[str, Any] = {
     "RollbackSuccessful": "rolled back",
 }
 _RECENT = 20
+_MOST_PROTECTED_AT_ONCE = 50
 
 
 class Asg:
@@ -105,6 +106,13 @@ class Asg:
 
     def resize(self, size: int) -> None:
         self._call("resize", "set_desired_capacity", DesiredCapacity=size)
+
+    def protect(self, members: Sequence[Member], on: bool) -> None:
+        for first in range(0, len(members), _MOST_PROTECTED_AT_ONCE):
+            ids = [member.id for member in members[first : first + _MOST_PROTECTED_AT_ONCE]]
+            self._call(
+                "set scale-in protection in", "set_instance_protection", InstanceIds=ids, ProtectedFromScaleIn=on
+            )
 
     def retire(self, members: Sequence[Member]) -> None:
         for member in members:

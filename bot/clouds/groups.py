@@ -82,6 +82,10 @@ class Group:
     def in_service(self) -> list[Member]:
         return [member for member in self.members if not member.warm]
 
+    @property
+    def weighted(self) -> bool:
+        return any(member.weight != 1 for member in self.members)
+
 
 def capacity(members: Iterable[Member]) -> int:
     """In the units of a group's size."""
@@ -187,6 +191,9 @@ class Handle(Protocol):
         """A group whose size is outside them is brought within."""
 
     def resize(self, size: int) -> None: ...
+
+    def protect(self, members: Sequence[Member], on: bool) -> None:
+        """From being chosen when the group scales in. Only groups that count in weights need it."""
 
     def retire(self, members: Sequence[Member]) -> None:
         """Terminate them, and shrink the group by as much."""

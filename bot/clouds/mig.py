@@ -100,6 +100,9 @@ class Mig:
     def resize(self, size: int) -> None:
         self._change("resize", self._managers.resize, self._request(size=size))
 
+    def protect(self, members: Sequence[Member], on: bool) -> None:
+        raise AssertionError("A managed instance group has no weights.")
+
     def retire(self, members: Sequence[Member]) -> None:
         request = self._request(**self._about("delete_instances", members))
         self._change("delete instances of", self._managers.delete_instances, request)

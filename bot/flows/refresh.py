@@ -148,7 +148,8 @@ def _fell_short(run: Run, problem: Problem, prefix: str = "") -> Receipt:
         kept = abandon_batch(run, move_back=False)
     except Problem as trouble:
         left = (
-            "The group's size and limits may be higher than they were, and nodes cordoned: compare it with Terraform."
+            "The group's size and limits may be higher than they were, nodes cordoned, and instances protected from "
+            "scale-in: compare it with Terraform."
             if run.terms.by_hand
             else "The cloud may still be replacing instances. Cancel its refresh, or set its update policy back."
         )

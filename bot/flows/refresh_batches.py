@@ -43,7 +43,8 @@ def replace_in_batches(run: Run) -> None:
             chosen = due[: order.surge]
             extra = 0 if run.terms.in_place else sizing.room_for(group, chosen)
             before = frozenset(member.id for member in group.in_service)
-            batch = run.store(_BATCH, Batch(group.size, extra, group.limits, before, _ids(chosen)))
+            protected = sizing.to_protect(group) if extra else frozenset()
+            batch = run.store(_BATCH, Batch(group.size, extra, group.limits, before, _ids(chosen), protected=protected))
         if batch.extra:
             _surge(run, batch)
         else:
@@ -60,6 +61,7 @@ def abandon_batch(run: Run, move_back: bool) -> str:
             _reopen(run)
             batch, kept = _turn_back(run, batch, move_back)
         run.ask(lambda cloud: sizing.retire(cloud, batch))
+        run.ask(lambda cloud: sizing.release(cloud, batch))
         kept = f"{kept} {_lower_maximum(run, batch)}".strip()
     if batch and run.terms.cluster:
         _reopen(run, but=run.look().going)
@@ -83,27 +85,39 @@ def _heed_pins(members: Sequence[Member]) -> None:
 
 
 def _surge(run: Run, batch: Batch) -> None:
-    began = time.monotonic()
-
-    def shows_growth(group: Group) -> bool:
-        """A reading can lag behind a change, and must not be taken for someone else's resizing."""
-        known = group.size != batch.size or time.monotonic() - began > _LAG_SECONDS
-        return group.size >= batch.wanted or (known and not group.autoscaled)
-
     def settled(group: Group) -> bool:
         """After someone else's resizing too, or a bad image would cost one more instance each time."""
         return group.going.isdisjoint(batch.leaving) and not any(member.trouble for member in batch.newcomers(group))
 
     if not batch.grown:
-        run.ask(lambda cloud: sizing.grow(cloud, batch))
-        watch(run, shows_growth)
-        batch = run.store(_BATCH, replace(batch, grown=True))
+        batch = _grow(run, batch)
     elif batch.retiring and batch.leavers(group := run.look()) and group.size == batch.wanted:
         batch = run.store(_BATCH, replace(batch, retiring=False))  # none has gone, and the choice may be hours old
     while not batch.retiring:
         batch = _prepare(run, batch)
     _retire(run, batch)
     watch(run, settled)
+    _release(run, batch)
+
+
+def _grow(run: Run, batch: Batch) -> Batch:
+    began = time.monotonic()
+
+    def shows_growth(group: Group) -> bool:
+        """A reading can lag behind a change, and must not be taken for someone else's resizing."""
+        known = group.size != batch.start or time.monotonic() - began > _LAG_SECONDS
+        return group.size >= batch.wanted or (known and not group.autoscaled)
+
+    run.ask(lambda cloud: sizing.grow(cloud, batch))
+    watch(run, shows_growth)
+    return run.store(_BATCH, replace(batch, grown=True))
+
+
+def _release(run: Run, batch: Batch) -> Batch:
+    if batch.protected:
+        run.ask(lambda cloud: sizing.release(cloud, batch))
+        watch(run, lambda group: not batch.still_protected(group))
+    return replace(batch, protected=frozenset())
 
 
 def _prepare(run: Run, batch: Batch) -> Batch:
@@ -112,6 +126,10 @@ def _prepare(run: Run, batch: Batch) -> Batch:
     if group.size != batch.wanted:
         run.job.say(f"Something else resized the group to {group.size:,}. I carry on from that size.")
         return run.store(_BATCH, replace(batch, leaving=(), kept=0, retiring=True))
+    if over := sizing.overshoot(batch, group):
+        return _grow(run, run.store(_BATCH, replace(batch, extra=batch.extra + over, overshoot=over, grown=False)))
+    if batch.protected:
+        return run.store(_BATCH, _release(run, batch))
     leaving = sizing.choose_leavers(batch, group, run.due(group))
     batch = run.store(_BATCH, replace(batch, leaving=_ids(leaving), kept=batch.extra - capacity(leaving)))
     _heed_pins(leaving)

@@ -35,6 +35,7 @@ def preview_refresh(request: Request, job: Job) -> Preview:
     pods = refresh_nodes.rehearse(job.config, cluster, due, terms.in_place) if cluster else None
     terms = msgspec.structs.replace(terms, total=len(due), consent=pods.consent if pods else ())
     blockers = [*_blockers(due, next(cloud.rollouts(), None), cloud.alarms(asked.alarms)), *prospect.blockers]
+    blockers += _too_uneven(terms, group)
     causes = listing([section.heading[0].lower() + section.heading[1:] for section in blockers])
     agreed = [asked, group.path, terms.goal, terms.previous, terms.by_hand, terms.in_place, cluster, terms.consent]
     return Preview(
@@ -181,6 +182,12 @@ def _blockers(due: Sequence[Member], latest: Rollout | None, alarms: Mapping[str
         yield Section(f"{count(len(alarms), 'alarm')} not OK", lines, "Each must be `OK` at the start.", "danger")
 
 
+def _too_uneven(terms: Terms, group: Group) -> Iterator[Section]:
+    if terms.in_place and min({*group.weights, *(m.weight for m in group.in_service)}) < max(group.weights):
+        text = "A heavier successor would make AWS end other instances too, with any pods on them. Allow a surge."
+        yield Section("`surge=0` is unsafe with these weights", text=text, tone="danger")
+
+
 def _dips(terms: Terms, group: Group, prospect: Prospect) -> Iterator[Section]:
     if terms.in_place:
         why = prospect.in_place or "`surge=0` allows no extra instance"
@@ -207,11 +214,6 @@ def _cautions(asked: Asked, terms: Terms, group: Group, prospect: Prospect) -> I
         how = "I raise it for each batch, and put it back" if terms.by_hand else "The cloud goes above it meanwhile"
         text = f"The group's maximum is {group.limits[1]:,}. {how}, so there must be quota and addresses for more."
         yield Section("No headroom", text=text, tone="warning")
-    if terms.by_hand and not terms.in_place and len(group.weights) > 1:
-        text = (
-            "If AWS launches more than a batch asks for, it may end a lighter old instance early, with any pods on it."
-        )
-        yield Section("The instance types have different weights", text=text, tone="warning")
     if terms.by_hand and prospect.replaces_all and any(member.warm for member in group.stale):
         text = f"It cannot be refreshed apart from the rest, because {prospect.replaces_all}. Empty it afterwards."
         yield Section("The warm pool may stay stale", text=text, tone="warning")
@@ -269,7 +271,8 @@ def _settings(terms: Terms, group: Group, prospect: Prospect) -> Iterator[Sectio
     borrowed = "" if terms.in_place else prospect.borrows
     if terms.by_hand and not terms.in_place:
         raised = "autoscaler's minimum" if group.autoscaled else "minimum size" if group.limits else "size"
-        borrowed = f"its {raised} is higher"
+        protects = " and its instances are protected from scale-in" if len(group.weights) > 1 else ""
+        borrowed = f"its {raised} is higher{protects}"
     if borrowed:
         kept = " After Stop, a new node that has taken pods stays." if terms.cluster else ""
         yield Section(text=f"The group keeps its name. While this runs, {borrowed}; I put that back at the end.{kept}")

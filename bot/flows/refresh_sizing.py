@@ -21,6 +21,15 @@ class Batch(Struct, frozen=True):
     was_down: bool = False
     kept: int = 0
     """How much of `extra` the leavers do not take with them."""
+    overshoot: int = 0
+    """What was last added to `extra` because the group had that much above its size."""
+    protected: frozenset[str] = frozenset()
+    """Instances that we protect from scale-in until the newcomers serve."""
+
+    @property
+    def start(self) -> int:
+        """The size from which it grows to `wanted`."""
+        return self.wanted - self.overshoot if self.overshoot else self.size
 
     @property
     def wanted(self) -> int:
@@ -31,6 +40,9 @@ class Batch(Struct, frozen=True):
 
     def leavers(self, group: Group) -> list[Member]:
         return [member for member in group.in_service if member.id in self.leaving]
+
+    def still_protected(self, group: Group) -> list[Member]:
+        return [member for member in group.members if member.id in self.protected and member.pinned]
 
     def arrived(self, group: Group) -> bool:
         """A weighted group may have had capacity to spare, and then launches less than `extra`."""
@@ -54,9 +66,20 @@ def room_for(group: Group, chosen: Sequence[Member]) -> int:
     return heaviest * ceil(capacity(chosen) / heaviest)
 
 
+def to_protect(group: Group) -> frozenset[str]:
+    """With several weights to launch, the group may overshoot its size, and then end any instance that fits."""
+    return frozenset(member.id for member in group.in_service if len(group.weights) > 1 and not member.pinned)
+
+
+def overshoot(batch: Batch, group: Group) -> int:
+    """Serving capacity above the group's size. Left out of the batch, it would let the cloud choose what goes."""
+    spare = max(serving(group.members) - group.size, serving(batch.newcomers(group)) - batch.extra)
+    return max(0, min(spare, capacity(group.members) - group.size)) if group.weighted else 0
+
+
 def choose_leavers(batch: Batch, group: Group, due: Sequence[Member]) -> list[Member]:
     """From the newcomers' zones: an uneven group gets rebalanced, and that takes instances unasked."""
-    new, weighted = batch.newcomers(group), any(member.weight != 1 for member in group.members)
+    new, weighted = batch.newcomers(group), group.weighted
     zones = Counter(member.zone for member in new)
     # In a larger group, a VM that was beyond its version's share no longer is. And the cloud may have taken old
     # instances itself, so that newcomers are all there is to give back.
@@ -65,9 +88,11 @@ def choose_leavers(batch: Batch, group: Group, due: Sequence[Member]) -> list[Me
 
     def rank(member: Member) -> tuple[bool, ...]:
         unplanned = member.id not in batch.leaving
-        return member in new, weighted and unplanned, not member.trouble, zones[member.zone] <= 0, unplanned
+        return member not in old, weighted and unplanned, not member.trouble, zones[member.zone] <= 0, unplanned
 
-    left = [*old, *new]
+    # Whatever fits in what is left over, the cloud would end by itself.
+    current = [m for m in group.in_service if weighted and m.id in batch.before and not (m in old or m.pinned)]
+    left = [*old, *new, *current]
     while fitting := [member for member in left if capacity(chosen) + member.weight <= batch.extra]:
         chosen.append(member := min(fitting, key=rank))
         left.remove(member)
@@ -88,12 +113,19 @@ def choose_spare(batch: Batch, group: Group) -> list[Member]:
 def grow(cloud: Handle, batch: Batch) -> None:
     """By its minimum where it has one. A scale-in would take old instances, and keep new ones that may not serve."""
     group = cloud.read()
-    if group.size != batch.size and not group.autoscaled:
+    if group.size != batch.start and not group.autoscaled:
         return
+    if exposed := [m for m in group.members if m.id in batch.protected and not (m.pinned or m.trouble)]:
+        cloud.protect(exposed, True)
     if group.limits:
         cloud.set_limits((batch.wanted, max(batch.wanted, group.limits[1])))
     else:
         cloud.resize(batch.wanted)
+
+
+def release(cloud: Handle, batch: Batch) -> None:
+    if batch.protected and (held := batch.still_protected(cloud.read())):
+        cloud.protect(held, False)
 
 
 def resize(cloud: Handle, batch: Batch, old: int, new: int) -> None:

@@ -13,7 +13,7 @@ from tests.explain import plans
 from tests.explain.test_findings import ASG, NEW_IMAGE, group
 from tests.groups.clouds import SECRET
 from tests.localjob import text_of
-from tests.pools.test_rotate import shipped_permissions
+from tests.shipped import shipped_permissions
 
 WEB = {"AutoScalingGroupName": "web"}
 
@@ -118,9 +118,12 @@ def test_a_new_image_behind_a_parameter_makes_instances_stale(aws, job_in):
     aws.add_group(1, image="resolve:ssm:/web/image")
     assert job_in(aws).preview(aws.command, "main web").nothing_to_do
     aws.server.client("ssm").put_parameter(**parameter, Value="image-2")
+    aws.door.calls.clear()
     job = job_in(aws)
     assert (job.run(aws.command, "main web").outcome, aws.images()) == ("done", ["image-2"])
     assert "Systems Manager parameter" in job.card.point_of_no_return
+    assert "ec2:DescribeInstances" in aws.door.calls
+    assert set(aws.door.calls) <= shipped_permissions()
 
 
 def test_overrides_that_name_no_type_are_each_judged_by_their_own_template(aws, job_in):

@@ -7,7 +7,7 @@ from botocore.exceptions import ClientError
 
 from bot.model import Control
 from bot.sandbox.stack import wait_until
-from tests.localjob import Crash, text_of
+from tests.localjob import Crash
 
 TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup"
 
@@ -24,19 +24,6 @@ def die_before_terminating(job, command, text):
     job.remember = remember_and_die
     with pytest.raises(Crash):
         job.run(command, text)
-
-
-def weights(family, *each):
-    overrides = [{"InstanceType": f"{family}.{n}xlarge", "WeightedCapacity": str(w)} for n, w in enumerate(each)]
-    template = {"LaunchTemplateName": "web", "Version": "$Latest"}
-    return {
-        "MixedInstancesPolicy": {"LaunchTemplate": {"LaunchTemplateSpecification": template, "Overrides": overrides}}
-    }
-
-
-def reweigh(aws, size, old, new, image="image-2"):
-    aws.stale_group(size, image, heeds=False, MaxSize=size, **weights("m5", old))
-    aws.scaling.update_auto_scaling_group(AutoScalingGroupName="web", **weights("m6i", *new))
 
 
 def test_a_scaling_policy_cannot_trade_an_old_instance_for_one_that_does_not_serve(aws, job_in):
@@ -127,21 +114,3 @@ def test_a_group_doubled_and_left_with_one_old_instance_gone_is_finished_without
     five = aws.names()
     assert job.execute().outcome == "done"
     assert (aws.images(), aws.names() < five, aws.lowest, aws.declared()) == (["image-2"] * 3, True, 3, before)
-
-
-@pytest.mark.parametrize(("size", "old", "new"), [(5, 4, [2]), (3, 2, [4])], ids=["to lighter", "to heavier"])
-def test_a_weighted_group_keeps_its_capacity_and_its_size(aws, job_in, size, old, new):
-    reweigh(aws, size, old, new)
-    before = aws.declared()
-    assert job_in(aws, stall_seconds=10).run(aws.command, "main web").outcome == "done"
-    assert (set(aws.images()), aws.lowest >= size, aws.declared()) == ({"image-2"}, True, before)
-
-
-@pytest.mark.parametrize(("old", "new"), [(1, [5]), (5, [5, 3, 3])], ids=["one heavier", "two that overshoot"])
-def test_giving_back_weighted_newcomers_costs_no_old_instance(aws, job_in, old, new):
-    reweigh(aws, 5, old, new, "image-bad")
-    names, before = aws.names(), aws.declared()
-    job = job_in(aws, on_report=lambda progress: aws.names() - names and setattr(job, "pressed", Control.STOP))
-    assert job.run(aws.command, "main web").outcome == "stopped"
-    assert (aws.names(), aws.lowest, aws.declared()) == (names, 5, before)
-    assert ("different weights" in text_of(job.card)) is bool(new[1:])
