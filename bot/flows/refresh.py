@@ -108,7 +108,8 @@ def _roll_back(forward: Terms, job: Job) -> Receipt:
             if not back.get("turned"):
                 if run.look().saved != terms.goal:
                     run.ask(lambda cloud: cloud.point_at(previous))
-                abandon_batch(run, move_back=True)
+                if kept := abandon_batch(run, move_back=True):
+                    job.say(kept)
                 job.remember(_BACK, back | {"turned": True})
             group = _carry_on(run)
         except Problem as problem:

@@ -61,6 +61,7 @@ def abandon_batch(run: Run, move_back: bool) -> str:
             _reopen(run)
             batch, kept = _turn_back(run, batch, move_back)
         run.ask(lambda cloud: sizing.retire(cloud, batch))
+        run.ask(lambda cloud: sizing.return_remainder(cloud, batch))
         run.ask(lambda cloud: sizing.release(cloud, batch))
         kept = f"{kept} {_lower_maximum(run, batch)}".strip()
     if batch and run.terms.cluster:
@@ -155,8 +156,7 @@ def _retire(run: Run, batch: Batch) -> None:
     while not (watch(run, may_go) and run.ask(retire)):
         pass
     watch(run, lambda group: not batch.to_terminate(group))
-    if batch.kept:  # no instance weighed what was left
-        run.ask(lambda cloud: sizing.resize(cloud, batch, batch.size + batch.kept, batch.size))
+    run.ask(lambda cloud: sizing.return_remainder(cloud, batch))
     if raised := _lower_maximum(run, batch):
         run.job.say(raised)
 
@@ -190,8 +190,8 @@ def _turn_back(run: Run, batch: Batch, move_back: bool) -> tuple[Batch, str]:
                 f"Pods had moved to {names(_ids(busy))}, so the group stays "
                 f"{count(len(busy), 'instance')} larger than it was. Drain a node before you shrink it."
             )
-    turned = replace(batch, leaving=_ids(spare), kept=group.size - batch.size - capacity(spare), retiring=True)
-    return run.store(_BATCH, turned), kept
+    staying = group.size - batch.size - capacity(spare)
+    return run.store(_BATCH, replace(batch, leaving=_ids(spare), kept=staying, retiring=True, turned=True)), kept
 
 
 def _recreate(run: Run, batch: Batch) -> None:

@@ -21,6 +21,8 @@ class Batch(Struct, frozen=True):
     was_down: bool = False
     kept: int = 0
     """How much of `extra` the leavers do not take with them."""
+    turned: bool = False
+    """It was given up, and its newcomers are the leavers. Those that are kept have pods."""
     overshoot: int = 0
     """What was last added to `extra` because the group had that much above its size."""
     protected: frozenset[str] = frozenset()
@@ -139,6 +141,12 @@ def resize(cloud: Handle, batch: Batch, old: int, new: int) -> None:
 def retire(cloud: Handle, batch: Batch) -> None:
     if leavers := batch.to_terminate(_lower_minimum(cloud, batch)):
         cloud.retire(leavers)
+
+
+def return_remainder(cloud: Handle, batch: Batch) -> None:
+    """What is left of `extra` when no instance weighs so little."""
+    if batch.kept and not batch.turned:
+        resize(cloud, batch, batch.size + batch.kept, batch.size)
 
 
 def lower_maximum(cloud: Handle, batch: Batch) -> bool:

@@ -6,6 +6,7 @@ from bot.model import Control, Problem
 from bot.sandbox.kube.manifests import bare_pod, path_of, shop
 from bot.sandbox.stack import wait_until
 from tests.groups.test_mig import STATEFUL
+from tests.groups.test_weights import switch_to, taken_by_aws, weights
 from tests.localjob import Crash, text_of
 
 pytestmark = pytest.mark.xdist_group("group-nodes")
@@ -40,6 +41,14 @@ def test_pods_are_moved_before_each_instance_goes(cluster, cloud, job_in):
     assert (receipt.outcome, cloud.images(), cloud.declared()) == ("done", ["image-2"] * 2, before)
     assert (witness.dipped, witness.broken, marked(cluster, cloud)) == ({}, [], [])
     assert "no workload lost a replica" in text_of(receipt)
+
+
+def test_a_heavy_newcomer_pushes_out_no_node_that_has_pods(cluster, aws, job_in):
+    join(aws, cluster, 3, **weights("m5", 1))
+    switch_to(aws, 3, 3, 4)
+    with cluster.witness() as witness:
+        receipt = job_in(aws).run(aws.command, "main web")
+    assert (receipt.outcome, set(aws.images()), witness.dipped, taken_by_aws(aws)) == ("done", {"image-2"}, {}, [])
 
 
 def test_a_stateful_node_is_emptied_onto_the_others_first(cluster, google, job_in):

@@ -17,17 +17,30 @@ def weights(family, *each):
     }
 
 
+def switch_to(aws, *new):
+    aws.scaling.update_auto_scaling_group(AutoScalingGroupName="web", **weights("m6i", *new))
+    aws.group.activities.clear()
+
+
 def reweigh(aws, size, old, new, image="image-2"):
     aws.stale_group(size, image, heeds=False, MaxSize=size, **weights("m5", old))
-    aws.scaling.update_auto_scaling_group(AutoScalingGroupName="web", **weights("m6i", *new))
+    switch_to(aws, *new)
 
 
 def taken_by_aws(aws):
-    """Those that it chose to end after they had booted. Nothing would have moved their pods."""
+    """Those that it chose to end, but for a batch's own newcomers. Nothing would have moved their pods."""
+    newcomers, taken = set(), []
     with aws.weather.lock:
         aws.group.steer()
-        scaled_in = "".join(each["Description"] for each in aws.group.activities if "difference" in each["Cause"])
-        return [item for item in aws.group.instances if item.name in scaled_in and item.left > item.born + item.seconds]
+        for activity in reversed(aws.group.activities):
+            verb, *_, name = activity["Description"].split()
+            if verb == "Launching":
+                newcomers.add(name)
+            elif "user request" in activity["Cause"]:
+                newcomers.clear()
+            elif name not in newcomers:
+                taken.append(name)
+    return taken
 
 
 def protected(aws):
@@ -59,6 +72,21 @@ def test_giving_back_weighted_newcomers_costs_no_old_instance(aws, job_in, old, 
     assert (aws.names(), aws.lowest, aws.declared(), protected(aws)) == (names, 5, before, set())
 
 
+def test_stop_while_old_instances_are_terminating_gives_back_all_that_the_batch_added(aws, job_in):
+    reweigh(aws, 6, 2, [5])
+    old, job = aws.names(), job_in(aws)
+    remember = job.remember
+
+    def stop_once_chosen(key, value):
+        remember(key, value)
+        if value and value.get("retiring"):
+            job.pressed = Control.STOP
+
+    job.remember = stop_once_chosen
+    assert job.run(aws.command, "main web").outcome == "stopped"
+    assert (len(old - aws.names()), aws.declared()["DesiredCapacity"], taken_by_aws(aws)) == (2, 6, [])
+
+
 def test_a_worker_that_dies_after_every_step_still_ends_with_the_same_size_and_no_protection(aws, job_in):
     reweigh(aws, 10, 1, [5, 3, 3])
     before, job = aws.declared(), job_in(aws, stall_seconds=10)
@@ -85,6 +113,7 @@ def test_an_instance_that_its_owner_protected_stays_protected(aws, job_in):
     [old] = aws.names()
     aws.resize(4)
     aws.group.settle()
+    aws.group.activities.clear()
     theirs = aws.names() - {old}
     aws.scaling.set_instance_protection(AutoScalingGroupName="web", InstanceIds=[*theirs], ProtectedFromScaleIn=True)
     assert job_in(aws, stall_seconds=10).run(aws.command, "main web").outcome == "done"
