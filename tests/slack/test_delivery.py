@@ -1,5 +1,6 @@
 """Slack's limits, outages and repeats."""
 
+from bot.approvals.mail import Kind
 from bot.sandbox.slack.markup import parts
 from bot.sandbox.stack import wait_until
 from tests.harness import APPROVER, REQUESTER
@@ -107,6 +108,19 @@ def test_a_slack_outage_neither_stops_nor_repeats_a_job(bot, tmp_path):
         1
     ) == 1
     assert (tmp_path / "starts").read_text() == "started\n"
+
+
+def test_a_card_that_cannot_be_drawn_holds_up_no_other(bot):
+    for name in ("damaged", "web"):
+        bot.project(pool("a"), name)
+    bot.launch()
+    bot.ask("/plan damaged")
+    bot.kill("serve")
+    bot.ledger.store.write("UPDATE previews SET body = 'not a preview'")
+    bot.ledger.outbox.redraw(1, Kind.CARD, urgent=True)
+    bot.start("serve")
+    wait_until(lambda: "the painter failed" in bot.log.read_text(), "the damage to be met")
+    bot.approve(bot.ask("/plan web"))
 
 
 def test_where_the_bot_cannot_post_it_says_so_and_the_request_ends(bot):
