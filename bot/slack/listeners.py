@@ -36,7 +36,8 @@ def make_app(
     )
 
     def receive(body: dict[str, Any], ack: Ack) -> None:
-        inbox.add(body["trigger_id"], {key: body[key] for key in _KEPT if key in body})
+        clicked_in = {"channel_id": body["channel"]["id"]} if body.get("channel") else {}
+        inbox.add(body["trigger_id"], {key: body[key] for key in _KEPT if key in body} | clicked_in)
         ack()
 
     def home_opened(body: dict[str, Any]) -> None:

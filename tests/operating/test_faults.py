@@ -56,10 +56,22 @@ class Storm:
 
     def _turn_next_key(self, ticket):
         assert len(ticket.keys) < 2
-        assert self.bot.approve_unseen(APPROVER if ticket.keys else REQUESTER, ticket).acked
+        user = APPROVER if ticket.keys else REQUESTER
+        told = len(self.bot.slack.ephemerals(user))
+        assert self.bot.approve_unseen(user, ticket).acked
         if self.random.random() < 0.15:
             self._kill(ticket, 0.005, "serve")
-        wait_until(lambda: len(self.bot.ledger.ticket(ticket.id).keys) > len(ticket.keys), "the acknowledged key")
+
+        def turned():
+            return len(self.bot.ledger.ticket(ticket.id).keys) > len(ticket.keys)
+
+        def must_try_again():
+            """Each new `serve` lists the approvers' group afresh, and Slack allows that 20 times a minute."""
+            return any("Slack would not list" in each.content for each in self.bot.slack.ephemerals(user)[told:])
+
+        wait_until(lambda: turned() or must_try_again(), "the acknowledged key")
+        if not turned():
+            time.sleep(3)
 
     def _kill(self, ticket, within, name=None):
         time.sleep(self.random.uniform(0, within))

@@ -147,6 +147,15 @@ def test_a_form_is_answered_where_the_bot_cannot_post_and_after_its_link_has_exp
     assert "/invite @secondkey" in send_form("")
 
 
+def test_a_refused_key_is_explained_even_if_its_reply_link_fails(bot):
+    bot.project(pool("large"), applied=pool("small"))
+    bot.launch()
+    card = bot.ask("/plan web")
+    bot.press(REQUESTER, card, "Approve")
+    bot.slack.fail("response_url", status=500)
+    assert "Your key is already in" in bot.refusal(REQUESTER, card)
+
+
 def test_a_group_that_slack_will_not_list_lets_nobody_in(bot):
     bot.project(pool("large"))
     bot.launch()
