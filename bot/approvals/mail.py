@@ -1,6 +1,7 @@
 """What came from Slack and what is owed to it. Both outlive a crash or an outage."""
 
 import json
+import threading
 import time
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -11,12 +12,33 @@ from bot.approvals.store import Store
 class Inbox:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._arrived: dict[object, tuple[str, float, str]] = {}
+        self._turns = threading.Condition()
+        self._committing = False
 
     def add(self, delivery: str, body: dict[str, Any]) -> None:
-        """A delivery that was seen before is dropped."""
-        self._store.write(
-            "INSERT OR IGNORE INTO inbox (delivery, at, body) VALUES (?, ?, ?)", delivery, time.time(), json.dumps(body)
-        )
+        """Returns once it is on disk. A delivery that was seen before is dropped.
+
+        Those that arrive together share a commit, since Slack waits for its answer while each waits for the disk.
+        """
+        with self._turns:
+            self._arrived[mine := object()] = (delivery, time.time(), json.dumps(body))
+            self._turns.wait_for(lambda: mine not in self._arrived or not self._committing)
+            if mine not in self._arrived:
+                return
+            self._committing = True
+        settled = {mine}  # if this fails, Slack says so, and no later commit may carry it out
+        try:
+            with self._store.transaction() as db:
+                together = self._arrived.copy()
+                insert = "INSERT OR IGNORE INTO inbox (delivery, at, body) VALUES (?, ?, ?)"
+                db.conn.executemany(insert, together.values())
+            settled = set(together)
+        finally:
+            with self._turns:
+                self._arrived = {key: row for key, row in self._arrived.items() if key not in settled}
+                self._committing = False
+                self._turns.notify_all()
 
     def unread(self) -> list[tuple[str, dict[str, Any]]]:
         rows = self._store.rows("SELECT delivery, body FROM inbox WHERE body IS NOT NULL ORDER BY id")

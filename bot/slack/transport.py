@@ -101,7 +101,7 @@ class Transport:
         from waitress.server import create_server
 
         try:
-            server = create_server(routes, listen=address, threads=16, max_request_body_size=2**20)
+            server = create_server(routes, listen=address, threads=32, max_request_body_size=2**20)
         except (OSError, ValueError) as error:
             raise Problem(f"Cannot listen on {address}: {error}. Check PORT.") from None
         threading.Thread(target=server.run, name="http", daemon=True).start()

@@ -47,23 +47,27 @@ def starting_and_idling():
 
 
 def acknowledging():
-    busy = 'resource "terraform_data" "a" { count = 60000 }'  # keeps a core busy for longer than this takes
     for transport, http in (("Socket Mode", False), ("HTTP", True)):
-        with fresh_bot(http=http) as bot:
-            for name in ("web", "one", "two"):
-                bot.project(pool("a") if name == "web" else busy, name)
-            bot.launch()
-            quiet = median(bot.slack.command(REQUESTER, "/secondkey help").seconds for _ in range(10))
-            for name in ("one", "two"):
-                bot.ask(f"/plan {name}", "Planning")
-            with ThreadPoolExecutor(20) as callers:
-                acks = list(callers.map(lambda _: bot.slack.command(REQUESTER, "/plan web"), range(200)))
-            wait_until(lambda: len(bot.ledger.latest(999)) == 202, "every command to become a request")
-            assert all(ack.acked for ack in acks)
-            assert [bot.ledger.ticket(id).state for id in (1, 2)] == [State.PREVIEWING] * 2
-            p99 = quantiles([ack.seconds for ack in acks], n=100)[98]
-            what = f"p99 acknowledgement of 200 commands from 20 callers, both cores busy, {transport}"
-            yield Row(what, p99 * 1000, quiet * 1000, "one alone", "ms", most=300)
+        p99, quiet = max(burst(http) for _ in range(5))
+        what = f"p99 acknowledgement of 200 commands from 20 callers, both cores busy, {transport}, worst of 5"
+        yield Row(what, p99 * 1000, quiet * 1000, "one alone", "ms", most=300)
+
+
+def burst(http):
+    busy = 'resource "terraform_data" "a" { count = 60000 }'  # keeps a core busy for longer than this takes
+    with fresh_bot(http=http) as bot:
+        for name in ("web", "one", "two"):
+            bot.project(pool("a") if name == "web" else busy, name)
+        bot.launch()
+        quiet = median(bot.slack.command(REQUESTER, "/secondkey help").seconds for _ in range(10))
+        for name in ("one", "two"):
+            bot.ask(f"/plan {name}", "Planning")
+        with ThreadPoolExecutor(20) as callers:
+            acks = list(callers.map(lambda _: bot.slack.command(REQUESTER, "/plan web"), range(200)))
+        wait_until(lambda: len(bot.ledger.latest(999)) == 202, "every command to become a request")
+        assert all(ack.acked for ack in acks)
+        assert [bot.ledger.ticket(id).state for id in (1, 2)] == [State.PREVIEWING] * 2
+        return quantiles([ack.seconds for ack in acks], n=100)[98], quiet
 
 
 def one_job():

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -31,6 +32,29 @@ def test_a_full_disk_only_delays_a_true_card(bot, applying, tmp_path, process):
     bot.see(applying, "*Done*")
     assert (tmp_path / "starts").read_text() == "started\n"
     assert bot.cli("audit", "verify").returncode == 0
+
+
+def test_in_a_burst_on_a_failing_disk_exactly_the_acknowledged_commands_are_kept(bot_on_each_transport):
+    bot = bot_on_each_transport
+    bot.project(pool("a"))
+    bot.configure(bot.config)
+    bot.start("serve")
+    serve = psutil.Process(bot.processes["serve"].pid)
+
+    def send(number):
+        if number == 10:
+            serve.rlimit(resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        answer = bot.slack.command(REQUESTER, "/secondkey help")
+        if number == 10:
+            serve.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+        return answer
+
+    with ThreadPoolExecutor(8) as callers:
+        sent = list(callers.map(send, range(40)))
+    bot.kill("serve")
+    acknowledged = {each.payload["trigger_id"] for each in sent if each.acked}
+    assert 0 < len(acknowledged) < 40
+    assert {delivery for (delivery,) in bot.ledger.store.rows("SELECT delivery FROM inbox")} == acknowledged
 
 
 @pytest.mark.parametrize("serve", ["up", "down"])
