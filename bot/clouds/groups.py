@@ -86,6 +86,11 @@ class Group:
     def weighted(self) -> bool:
         return any(member.weight != 1 for member in self.members)
 
+    @property
+    def may_overshoot(self) -> bool:
+        """With several weights to launch, new instances may add up to more than was asked for."""
+        return len(self.weights) > 1
+
 
 def capacity(members: Iterable[Member]) -> int:
     """In the units of a group's size."""

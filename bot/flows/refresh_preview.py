@@ -271,7 +271,7 @@ def _settings(terms: Terms, group: Group, prospect: Prospect) -> Iterator[Sectio
     borrowed = "" if terms.in_place else prospect.borrows
     if terms.by_hand and not terms.in_place:
         raised = "autoscaler's minimum" if group.autoscaled else "minimum size" if group.limits else "size"
-        protects = " and its instances are protected from scale-in" if len(group.weights) > 1 else ""
+        protects = " and its instances are protected from scale-in" if group.may_overshoot else ""
         borrowed = f"its {raised} is higher{protects}"
     if borrowed:
         kept = " After Stop, a new node that has taken pods stays." if terms.cluster else ""

@@ -69,8 +69,8 @@ def room_for(group: Group, chosen: Sequence[Member]) -> int:
 
 
 def to_protect(group: Group) -> frozenset[str]:
-    """With several weights to launch, the group may overshoot its size, and then end any instance that fits."""
-    return frozenset(member.id for member in group.in_service if len(group.weights) > 1 and not member.pinned)
+    """A group that overshoots its size ends any instance that fits the surplus."""
+    return frozenset(member.id for member in group.in_service if group.may_overshoot and not member.pinned)
 
 
 def overshoot(batch: Batch, group: Group) -> int:
@@ -85,19 +85,23 @@ def choose_leavers(batch: Batch, group: Group, due: Sequence[Member]) -> list[Me
     zones = Counter(member.zone for member in new)
     # In a larger group, a VM that was beyond its version's share no longer is. And the cloud may have taken old
     # instances itself, so that newcomers are all there is to give back.
-    old = [m for m in group.in_service if m.id in batch.before and (m in due or m.id in batch.leaving)]
-    chosen: list[Member] = []
+    replaceable = {*batch.leaving, *(member.id for member in due)} & batch.before
+    old = [member for member in group.in_service if member.id in replaceable]
+    # Whatever fits in what is left over, the cloud would end by itself.
+    current = [
+        m for m in group.in_service if weighted and m.id in batch.before and not (m.id in replaceable or m.pinned)
+    ]
+    planned = set(batch.leaving)
 
     def rank(member: Member) -> tuple[bool, ...]:
-        unplanned = member.id not in batch.leaving
-        return member not in old, weighted and unplanned, not member.trouble, zones[member.zone] <= 0, unplanned
+        stays, unplanned = member.id not in replaceable, member.id not in planned
+        return stays, weighted and unplanned, not member.trouble, zones[member.zone] <= 0, unplanned
 
-    # Whatever fits in what is left over, the cloud would end by itself.
-    current = [m for m in group.in_service if weighted and m.id in batch.before and not (m in old or m.pinned)]
-    left = [*old, *new, *current]
-    while fitting := [member for member in left if capacity(chosen) + member.weight <= batch.extra]:
-        chosen.append(member := min(fitting, key=rank))
-        left.remove(member)
+    left, room = {member.id: member for member in (*old, *new, *current)}, batch.extra
+    chosen: list[Member] = []
+    while fitting := [member for member in left.values() if member.weight <= room]:
+        chosen.append(member := left.pop(min(fitting, key=rank).id))
+        room -= member.weight
         zones[member.zone] -= 1
     return chosen
 
