@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 from bot.arguments import read_arguments
 from bot.model import Control
@@ -21,6 +21,7 @@ class LocalJob:
         self.data, self.uninterrupted = home, nullcontext
         self.on_report = on_report or (lambda progress: None)
         self.on_hold = on_hold or (lambda reason: Control.STOP)
+        self.on_remember = lambda key, value: None
         self.pressed = Control.RUN
         self.reports, self.said, self.holds, self.remembered = [], [], [], {}
 
@@ -41,6 +42,7 @@ class LocalJob:
 
     def remember(self, key, value):
         self.remembered[key] = json.dumps(value)
+        self.on_remember(key, value)
 
     def recall(self, key):
         return json.loads(self.remembered.get(key, "null"))
@@ -55,6 +57,11 @@ class LocalJob:
         """Carry out the last preview. Call it again after a `Crash`."""
         assert not self.card.blocked, self.card.blocked
         return self.command.execute(self.request, self.card, self)
+
+    def execute_through_crashes(self):
+        while True:
+            with suppress(Crash):
+                return self.execute()
 
     def run(self, command, text):
         self.preview(command, text)

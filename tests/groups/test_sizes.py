@@ -13,15 +13,12 @@ TERMINATE = "autoscaling:TerminateInstanceInAutoScalingGroup"
 
 
 def die_before_terminating(job, command, text):
-    remember = job.remember
-
-    def remember_and_die(key, value):
-        remember(key, value)
+    def die_once(key, value):
         if value and value.get("retiring"):
-            job.remember = remember
+            job.on_remember = lambda key, value: None
             raise Crash
 
-    job.remember = remember_and_die
+    job.on_remember = die_once
     with pytest.raises(Crash):
         job.run(command, text)
 

@@ -190,12 +190,7 @@ def test_a_crash_at_every_durable_step_replaces_each_instance_once(cloud, job_in
 
     job.remember = remember_or_die
     job.preview(cloud.command, "main web")
-    receipt = None
-    while not receipt:
-        try:
-            receipt = job.execute()
-        except Crash:
-            continue
+    receipt = job.execute_through_crashes()
     assert len(crashed) >= 8
     assert (receipt.outcome, cloud.images(), cloud.lowest, len(seen)) == ("done", ["image-2"] * 2, 2, 4)
     assert cloud.declared() == before

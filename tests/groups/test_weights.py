@@ -1,7 +1,5 @@
 """A group that counts in weights overshoots its size, and AWS then ends whichever instance fits the surplus."""
 
-from contextlib import suppress
-
 import pytest
 
 from bot.model import Control
@@ -75,34 +73,28 @@ def test_giving_back_weighted_newcomers_costs_no_old_instance(aws, job_in, old, 
 def test_stop_while_old_instances_are_terminating_gives_back_all_that_the_batch_added(aws, job_in):
     reweigh(aws, 6, 2, [5])
     old, job = aws.names(), job_in(aws)
-    remember = job.remember
 
     def stop_once_chosen(key, value):
-        remember(key, value)
         if value and value.get("retiring"):
             job.pressed = Control.STOP
 
-    job.remember = stop_once_chosen
+    job.on_remember = stop_once_chosen
     assert job.run(aws.command, "main web").outcome == "stopped"
     assert (len(old - aws.names()), aws.declared()["DesiredCapacity"], taken_by_aws(aws)) == (2, 6, [])
 
 
 def test_a_worker_that_dies_after_every_step_still_ends_with_the_same_size_and_no_protection(aws, job_in):
     reweigh(aws, 10, 1, [5, 3, 3])
-    before, job = aws.declared(), job_in(aws, stall_seconds=10)
-    remember, steps, receipt = job.remember, [], None
+    before, job, steps = aws.declared(), job_in(aws, stall_seconds=10), []
 
-    def remember_and_die(*step):
-        remember(*step)
+    def die_once(*step):
         if step not in steps:
             steps.append(step)
             raise Crash
 
     job.preview(aws.command, "main web")
-    job.remember = remember_and_die
-    while not receipt:
-        with suppress(Crash):
-            receipt = job.execute()
+    job.on_remember = die_once
+    receipt = job.execute_through_crashes()
     assert (receipt.outcome, set(aws.images()), aws.lowest, aws.declared()) == ("done", {"image-2"}, 10, before)
     assert (taken_by_aws(aws), protected(aws)) == ([], set())
 
